@@ -1,0 +1,10 @@
+#ifndef ZKPOLY_CPU_CPU_H
+#define ZKPOLY_CPU_CPU_H
+
+#include "backend/backend.h"
+#include "support/pool.h"
+
+// The pool outlives the backend.
+zkpoly_status cpu_open(thread_pool *pool, backend **opened, zkpoly_error *error);
+
+#endif
