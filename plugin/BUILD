@@ -5,3 +5,17 @@ c_library(
     hdrs = ["zkpoly.h"],
     visibility = ["//visibility:public"],
 )
+
+c_library(
+    name = "core",
+    hdrs = [
+        "call.h",
+        "inspect.h",
+        "shape.h",
+    ],
+    visibility = ["//plugin:__subpackages__"],
+    deps = [
+        "//fields",
+        "//support",
+    ],
+)

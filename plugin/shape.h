@@ -1,0 +1,57 @@
+// A plan's descriptor once it has been checked and its defaults filled in.
+#ifndef ZKPOLY_PLUGIN_SHAPE_H
+#define ZKPOLY_PLUGIN_SHAPE_H
+
+#include "fields/field.h"
+
+// The buffers of execute: those that are read, then those that are written.
+typedef enum buffer_role {
+  ROLE_INPUT,
+  ROLE_SECOND,
+  ROLE_THIRD,
+  ROLE_POINTS,       // point_count rows, one column
+  ROLE_OPENINGS,     // one row, a column for each polynomial
+  ROLE_OUTPUT,       // EVALUATE: a row for each point, or one column with a row for each pair. QUOTIENT: one column
+  ROLE_COEFFICIENTS, // length rows
+  ROLE_COUNT
+} buffer_role;
+
+// Every buffer holds a matrix with a polynomial in each column. It is all zero if the operation does not use it.
+typedef struct matrix {
+  uint64_t rows, columns;
+  uint64_t stride; // in elements of `degree` parts, between rows if interleaved and else between columns
+  uint64_t bytes;  // from the first element to the end of the last
+  unsigned degree; // base elements in each element
+  bool interleaved, reversed;
+} matrix;
+
+typedef struct plan_shape {
+  const field *field;
+  uint32_t operation;
+  bool from_values, keep_coefficients, accumulate;
+  uint64_t length, batch;
+  uint64_t domain; // the order of `root`: length, or length * blowup; 0 if the operation has no root
+  element root;
+  uint64_t point_count;
+  const zkpoly_pair *pairs; // null for the full grid
+  uint64_t pair_count;
+  matrix matrices[ROLE_COUNT];
+} plan_shape;
+
+// In base elements, from the start of the buffer.
+static inline uint64_t matrix_offset(const matrix *m, uint64_t position, uint64_t column) {
+  return (m->interleaved ? position * m->stride + column : column * m->stride + position) * m->degree;
+}
+
+// A line is a run of elements with no gap: a row if interleaved, else a column.
+static inline uint64_t matrix_lines(const matrix *m) { return m->interleaved ? m->rows : m->columns; }
+static inline uint64_t matrix_line_length(const matrix *m) { return m->interleaved ? m->columns : m->rows; }
+
+// The buffer's member of zkpoly_execute_args.
+const char *role_name(buffer_role role);
+const char *operation_name(uint32_t operation);
+
+// Checks a descriptor of this header's size. The shape borrows the field and the descriptor's pairs.
+zkpoly_status shape_check(const zkpoly_plan_desc *desc, const field *f, plan_shape *shape, zkpoly_error *error);
+
+#endif
