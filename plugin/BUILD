@@ -1,5 +1,7 @@
 load("//tools/bazel:c.bzl", "c_library")
 
+exports_files(["zkpoly.h"])
+
 c_library(
     name = "abi",
     hdrs = ["zkpoly.h"],
