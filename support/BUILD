@@ -1,4 +1,4 @@
-load("//tools/bazel:c.bzl", "c_library")
+load("//tools/bazel:c.bzl", "c_library", "c_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -12,3 +12,10 @@ c_library(
     linkopts = ["-pthread"],
     deps = ["//plugin:abi"],
 )
+
+[c_test(
+    name = source.removesuffix(".c"),
+    size = "small",
+    srcs = [source],
+    deps = [":support"],
+) for source in glob(["*_test.c"])]
