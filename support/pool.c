@@ -122,7 +122,7 @@ static void start(worker *fresh) {
 
 static void recruit(thread_pool *pool, batch *work) {
   for (unsigned i = 1; i < pool->threads && atomic_load(&pool->active) < pool->threads; i++) {
-    if (atomic_load(&work->next) + atomic_load(&work->helpers) + 1 >= work->count) return;
+    if (atomic_load(&work->next) + 1 >= work->count || atomic_load(&work->helpers) + 1 >= work->count) return;
     worker *candidate = &pool->workers[i];
     uintptr_t mail = atomic_load(&candidate->mailbox);
     if (mail != IDLE) continue;
