@@ -1,0 +1,32 @@
+load("//gpu/kernels:fatbin.bzl", "ARCHITECTURE_DEFINES")
+load("//tools/bazel:c.bzl", "c_library")
+
+c_library(
+    name = "gpu",
+    srcs = glob(
+        ["*.c"],
+        exclude = ["*_test.c"],
+    ),
+    hdrs = glob(["*.h"]),
+    linkopts = ["-ldl"],
+    local_defines = ARCHITECTURE_DEFINES,
+    visibility = ["//plugin:__subpackages__"],
+    deps = [
+        "//backend",
+        "//fields",
+        "//gpu/kernels:headers",
+        "//gpu/kernels:images",
+        "//support",
+        "@cuda//:headers",
+    ],
+)
+
+c_library(
+    name = "driver_header",
+    hdrs = ["driver.h"],
+    visibility = ["//gpu/stand_in:__pkg__"],
+    deps = [
+        "//plugin:abi",
+        "@cuda//:headers",
+    ],
+)

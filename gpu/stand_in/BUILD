@@ -1,0 +1,63 @@
+load("@rules_cc//cc:cc_library.bzl", "cc_library")
+load("//gpu/kernels:fatbin.bzl", "WIDTHS")
+load("//tools/bazel:c.bzl", "c_binary", "c_library")
+
+package(default_testonly = True)
+
+# Sanitizers cannot follow a change of stack, so the scheduler goes without them. Kernels keep all but the thread
+# sanitizer, to which the fibers are one thread anyway.
+c_library(
+    name = "grid",
+    srcs = ["grid.c"],
+    hdrs = [
+        "grid.h",
+        "thread.h",
+    ],
+    copts = ["-fno-sanitize=all"],
+)
+
+[cc_library(
+    name = "kernels_" + width,
+    srcs = ["kernels.cc"],
+    copts = [
+        "-std=c++17",
+        "-O1",
+        "-fno-exceptions",
+        "-fno-sanitize=thread",
+        "-fno-strict-aliasing",
+        "-fvisibility=hidden",
+        "-Wno-unknown-pragmas",
+    ],
+    local_defines = ["KERNEL_WIDTH=" + width],
+    deps = [
+        ":grid",
+        "//gpu/kernels:headers",
+    ],
+) for width in WIDTHS]
+
+c_binary(
+    name = "libcuda.so.1",
+    srcs = [
+        "contexts.c",
+        "execution.c",
+        "memory.c",
+        "stand_in.h",
+        "state.h",
+    ],
+    linkopts = ["-Wl,-soname,libcuda.so.1"],
+    linkshared = True,
+    visibility = ["//:__subpackages__"],
+    deps = [
+        ":grid",
+        "//gpu:driver_header",
+        "//gpu/kernels:headers",
+        "//support",
+    ] + ["kernels_" + width for width in WIDTHS],
+)
+
+c_library(
+    name = "stand_in",
+    srcs = ["libcuda.so.1"],
+    hdrs = ["stand_in.h"],
+    visibility = ["//:__subpackages__"],
+)

@@ -1,0 +1,29 @@
+// What a kernel's thread can ask of the stand-in, in place of CUDA's built-in variables and intrinsics.
+#ifndef ZKPOLY_GPU_STAND_IN_THREAD_H
+#define ZKPOLY_GPU_STAND_IN_THREAD_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+unsigned thread_index(void);
+unsigned block_index(void);
+unsigned block_threads(void);
+unsigned grid_blocks(void);
+void *shared_memory(void);
+
+// These three wait for the threads that have not exited.
+void block_barrier(void);
+void warp_barrier(void);
+uint32_t warp_shuffle_xor(uint32_t value, unsigned mask);
+
+// Lets other threads run. Only a few blocks are resident at once, as on a GPU.
+void spin_pause(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
