@@ -1,4 +1,4 @@
-"""Finds the CUDA toolkit and test-only libraries on the host."""
+"""Finds the CUDA toolkit and the libraries on the host."""
 
 _CUDA_BUILD = """
 load("@rules_cc//cc:cc_library.bzl", "cc_library")
@@ -52,11 +52,18 @@ cc_library(
     includes = ["include"],
     visibility = ["//visibility:public"],
 )
+filegroup(name = "shared", srcs = ["{lib}"], visibility = ["//visibility:public"])
 """
+
+def _soname(ctx, library):
+    words = ctx.execute(["objdump", "-p", library]).stdout.partition("SONAME")[2]
+    if not words:
+        fail("objdump finds no SONAME in %s" % library)
+    return words.partition("\n")[0].strip()
 
 def _host_library_impl(ctx):
     name = ctx.attr.header.removesuffix(".h")
-    for prefix in [ctx.getenv("DEPS_PREFIX"), ctx.getenv("CONDA_PREFIX"), "/usr/local", "/usr"]:
+    for prefix in [ctx.getenv("CONDA_PREFIX"), "/usr/local", "/usr"]:
         if not prefix:
             continue
         dirs = ["", "/x86_64-linux-gnu"]
@@ -69,7 +76,7 @@ def _host_library_impl(ctx):
             ctx.symlink(header.dirname.get_child(name), "include/" + name)
 
         # A shared library must appear under its SONAME, or the loader will not find it.
-        file = ".".join(lib.realpath.basename.split(".")[:3])
+        file = _soname(ctx, lib)
         ctx.symlink(lib.realpath, file)
         ctx.file("BUILD", _LIB_BUILD.format(name = name, lib = file))
         return
