@@ -1,0 +1,21 @@
+#include "gpu/constants.h"
+
+#include <string.h>
+
+void gpu_plain_words(const field *f, uint32_t *words, element x) { memcpy(words, x.limb, f->element_bytes); }
+
+void gpu_montgomery_words(const field *f, uint32_t *words, element x) {
+  gpu_plain_words(f, words, element_multiply(f, x, f->radix));
+}
+
+field_constants gpu_field_constants(const field *f) {
+  field_constants constants = {
+      .negated_inverse = (uint32_t)f->negated_inverse,
+      .negated_modulus = (uint32_t)-f->modulus.limb[0],
+      .unit_quotient = f->width == WIDTH_31 ? (uint32_t)((UINT64_C(1) << 32) / f->modulus.limb[0]) : 0,
+  };
+  gpu_plain_words(f, constants.modulus, f->modulus);
+  gpu_plain_words(f, constants.radix, f->radix);
+  gpu_montgomery_words(f, constants.radix_squared, f->radix);
+  return constants;
+}

@@ -1,0 +1,20 @@
+// What a kernel knows of its field. It travels with the arguments, which puts it in the constant bank.
+#ifndef ZKPOLY_GPU_KERNELS_CONSTANTS_H
+#define ZKPOLY_GPU_KERNELS_CONSTANTS_H
+
+#include <stdint.h>
+
+#define KERNEL_MAX_WORDS 12
+
+// R is the Montgomery radix: 2 to the element's size in bits.
+typedef struct field_constants {
+  uint32_t modulus[KERNEL_MAX_WORDS];
+  uint32_t radix[KERNEL_MAX_WORDS];         // R mod p
+  uint32_t radix_squared[KERNEL_MAX_WORDS]; // R^2 mod p
+  uint32_t negated_inverse;                 // -1 / p mod 2^32
+  uint32_t negated_modulus;                 // -p mod 2^32
+  uint32_t unit_quotient;                   // 2^32 / p, rounded down
+  uint32_t padding;
+} field_constants;
+
+#endif

@@ -1,0 +1,95 @@
+// Primes of an even number of words whose top bit is clear.
+#pragma once
+
+#include "gpu/kernels/prime_field.cuh"
+
+// A Montgomery reduction in progress. The value is even + odd 2^32, which keeps every wide multiply-add on an aligned
+// pair of registers.
+template <int N>
+struct Reduction {
+  uint32_t even[N + 1] = {}, odd[N + 1] = {};
+  Carry carry;
+  bool carry_pending = false; // known when compiling, as every loop around this is unrolled
+
+  DEVICE void add_alternate(uint32_t *row, const uint32_t *a, uint32_t b, bool first) {
+    UNROLLED for (int i = 0; i < N; i += 2) carry.multiply_add(row[i], row[i + 1], a[i], b, first && i == 0);
+    row[N] = carry.add(row[N], 0, false);
+  }
+
+  DEVICE void add(const uint32_t *a, uint32_t b) {
+    add_alternate(odd, a + 1, b, !carry_pending);
+    add_alternate(even, a, b, true);
+    carry_pending = false;
+  }
+
+  // Divides by 2^32 modulo p. The carry that it leaves weighs as much as odd[0], where the next row starts.
+  DEVICE void divide_by_word(const field_constants &field) {
+    uint32_t multiple = even[0] * field.negated_inverse;
+    add(field.modulus, multiple);
+    const Reduction old = *this;
+    UNROLLED for (int i = 0; i <= N; i++) even[i] = old.odd[i], odd[i] = i + 2 <= N ? old.even[i + 2] : 0;
+    even[0] = carry.add(even[0], old.even[1], true);
+    carry_pending = true;
+  }
+
+  // After a division, for a value below 2^(32 N).
+  DEVICE Words<N> result() {
+    Words<N> x = {{even[0]}};
+    UNROLLED for (int i = 1; i < N; i++) x.word[i] = carry.add(even[i], odd[i - 1], false);
+    return x;
+  }
+};
+
+template <int N>
+struct Multiword : PrimeField<Multiword<N>, N> {
+  using Element = Words<N>;
+  using PrimeField<Multiword, N>::PrimeField;
+
+  // From [0, 2p) to [0, p).
+  DEVICE Element tighten(Element x) const {
+    uint32_t borrow;
+    Element less = x.minus(this->modulus(), borrow);
+    UNROLLED for (int i = 0; i < N; i++) x.word[i] = borrow ? x.word[i] : less.word[i];
+    return x;
+  }
+
+  DEVICE bool is_reduced(const Element &x) const {
+    uint32_t borrow;
+    x.minus(this->modulus(), borrow);
+    return borrow;
+  }
+
+  // Provers' values are reduced already, so the product hardly ever runs.
+  DEVICE Element reduce(const Element &x) const { return is_reduced(x) ? x : multiply(x, this->one()); }
+
+  DEVICE Element add(const Element &a, const Element &b) const { return tighten(a + b); }
+
+  DEVICE Element subtract(const Element &a, const Element &b) const {
+    uint32_t borrow;
+    Element difference = a.minus(b, borrow), correction = this->modulus();
+    UNROLLED for (int i = 0; i < N; i++) correction.word[i] &= borrow;
+    return difference + correction;
+  }
+
+  // A product by a known w needs fewer divisions if x is cut into pieces of L words, each with its own multiple of w.
+  // piece(k) is w 2^(32 L k) 2^(32 D), for the D divisions made here: N for one piece, else L + 1.
+  template <int Pieces, class Piece>
+  DEVICE Element times_known(const Element &x, Piece piece) const {
+    constexpr int L = N / Pieces;
+    Element multiples[Pieces];
+    Reduction<N> sum;
+    UNROLLED for (int i = 0; i < L; i++) {
+      UNROLLED for (int k = 0; k < Pieces; k++) {
+        if (i == 0) multiples[k] = piece(k);
+        sum.add(multiples[k].word, x.word[k * L + i]);
+      }
+      sum.divide_by_word(this->constants);
+    }
+    if (Pieces > 1) sum.divide_by_word(this->constants); // from below (Pieces + 1) p to below 2p
+    return tighten(sum.result());
+  }
+
+  DEVICE Element multiply(const Element &a, const Element &b) const {
+    return times_known<1>(a, [&](int) { return b; });
+  }
+};

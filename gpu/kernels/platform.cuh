@@ -1,0 +1,176 @@
+// All that a kernel asks of the hardware. The second half gives the same to a host compiler, for the stand-in driver.
+#pragma once
+
+#include <stdint.h>
+
+template <int Words>
+struct alignas(Words % 4 == 0 ? 16 : 4 * Words) Packet {
+  uint32_t word[Words];
+};
+
+// Where a global access should leave its line.
+enum class Cache { Default, SkipL1, ReadOnly, EvictFirst };
+
+#ifdef __CUDACC__
+
+#define DEVICE __device__ __forceinline__
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+
+DEVICE unsigned thread_index() { return threadIdx.x; }
+DEVICE unsigned block_index() { return blockIdx.x; }
+DEVICE unsigned block_threads() { return blockDim.x; }
+DEVICE unsigned grid_blocks() { return gridDim.x; }
+DEVICE void block_barrier() { __syncthreads(); }
+DEVICE void warp_barrier() { __syncwarp(); }
+DEVICE uint32_t warp_shuffle_xor(uint32_t value, unsigned mask) { return __shfl_xor_sync(~0u, value, mask); }
+DEVICE void spin_pause() { __nanosleep(64); }
+DEVICE void *shared_memory() {
+  extern __shared__ Packet<4> block_memory[];
+  return block_memory;
+}
+
+DEVICE uint32_t high_product(uint32_t a, uint32_t b) { return __umulhi(a, b); }
+DEVICE uint32_t add_then_min(uint32_t a, uint32_t b, uint32_t limit) { return __viaddmin_u32(a, b, limit); }
+DEVICE uint32_t reversed_word(uint32_t x) { return __brev(x); }
+DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, unsigned bits) { return __funnelshift_l(low, high, bits); }
+
+DEVICE uint32_t counter_take(uint32_t *counter) { return atomicAdd(counter, 1); }
+DEVICE void counter_release(uint32_t *counter) {
+  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+}
+DEVICE uint32_t counter_acquire(const uint32_t *counter) {
+  uint32_t value;
+  asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+  return value;
+}
+
+template <int Words>
+struct NativeVector;
+template <>
+struct NativeVector<1> {
+  using Type = uint32_t;
+};
+template <>
+struct NativeVector<2> {
+  using Type = uint2;
+};
+template <>
+struct NativeVector<4> {
+  using Type = uint4;
+};
+
+template <int Words, Cache Hint = Cache::Default>
+DEVICE Packet<Words> load_packet(const void *address) {
+  using Vector = typename NativeVector<Words>::Type;
+  const Vector *from = static_cast<const Vector *>(address);
+  Vector vector = Hint == Cache::SkipL1       ? __ldcg(from)
+                  : Hint == Cache::ReadOnly   ? __ldg(from)
+                  : Hint == Cache::EvictFirst ? __ldcs(from)
+                                              : *from;
+  return reinterpret_cast<Packet<Words> &>(vector);
+}
+
+template <int Words, Cache Hint = Cache::Default>
+DEVICE void store_packet(void *address, Packet<Words> packet) {
+  using Vector = typename NativeVector<Words>::Type;
+  Vector *to = static_cast<Vector *>(address), vector = reinterpret_cast<Vector &>(packet);
+  if constexpr (Hint == Cache::SkipL1)
+    __stcg(to, vector);
+  else if constexpr (Hint == Cache::EvictFirst)
+    __stcs(to, vector);
+  else
+    *to = vector;
+}
+
+// The carry flag. No other chain may run between two links of one. A chain adds or subtracts, never both.
+struct Carry {
+  // One link: `first` starts a chain.
+  DEVICE uint32_t add(uint32_t a, uint32_t b, bool first) {
+    if (first)
+      asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    else
+      asm volatile("addc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    return a;
+  }
+  DEVICE uint32_t subtract(uint32_t a, uint32_t b, bool first) {
+    if (first)
+      asm volatile("sub.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    else
+      asm volatile("subc.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b));
+    return a;
+  }
+  // (low, high) += a * b, which assembles to one wide multiply-add.
+  DEVICE void multiply_add(uint32_t &low, uint32_t &high, uint32_t a, uint32_t b, bool first) {
+    if (first)
+      asm volatile("mad.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
+    else
+      asm volatile("madc.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
+    asm volatile("madc.hi.cc.u32 %0, %1, %2, %0;" : "+r"(high) : "r"(a), "r"(b));
+  }
+};
+
+#else
+
+#include <string.h>
+
+#include "gpu/stand_in/thread.h"
+#include "support/bits.h"
+
+#define DEVICE inline
+#define UNROLLED
+#define ROLLED
+
+DEVICE uint32_t high_product(uint32_t a, uint32_t b) { return uint64_t{a} * b >> 32; }
+DEVICE uint32_t add_then_min(uint32_t a, uint32_t b, uint32_t limit) { return a + b < limit ? a + b : limit; }
+DEVICE uint32_t reversed_word(uint32_t x) { return reverse_bits(x, 32); }
+DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, unsigned bits) {
+  return (uint64_t{high} << 32 | low) << bits >> 32;
+}
+
+DEVICE uint32_t counter_take(uint32_t *counter) { return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED); }
+DEVICE void counter_release(uint32_t *counter) { __atomic_fetch_add(counter, 1, __ATOMIC_RELEASE); }
+DEVICE uint32_t counter_acquire(const uint32_t *counter) { return __atomic_load_n(counter, __ATOMIC_ACQUIRE); }
+
+// A GPU faults on a misaligned access, so this does too.
+template <int Words>
+DEVICE void require_alignment(const void *address) {
+  if (reinterpret_cast<uintptr_t>(address) % sizeof(Packet<Words>)) __builtin_trap();
+}
+
+template <int Words, Cache = Cache::Default>
+DEVICE Packet<Words> load_packet(const void *address) {
+  require_alignment<Words>(address);
+  Packet<Words> packet;
+  memcpy(&packet, address, sizeof packet);
+  return packet;
+}
+
+template <int Words, Cache = Cache::Default>
+DEVICE void store_packet(void *address, Packet<Words> packet) {
+  require_alignment<Words>(address);
+  memcpy(address, &packet, sizeof packet);
+}
+
+struct Carry {
+  bool flag = false;
+
+  uint32_t add(uint32_t a, uint32_t b, bool first) {
+    uint64_t sum = uint64_t{a} + b + (flag && !first);
+    flag = sum >> 32;
+    return sum;
+  }
+  uint32_t subtract(uint32_t a, uint32_t b, bool first) {
+    uint64_t difference = uint64_t{a} - b - (flag && !first);
+    flag = difference >> 32;
+    return difference;
+  }
+  void multiply_add(uint32_t &low, uint32_t &high, uint32_t a, uint32_t b, bool first) {
+    uint64_t sum;
+    flag = __builtin_add_overflow(uint64_t{a} * b + (flag && !first), uint64_t{high} << 32 | low, &sum);
+    low = sum;
+    high = sum >> 32;
+  }
+};
+
+#endif
