@@ -16,7 +16,7 @@ HEADERS = glob([
     "sm90",
 ]]
 
-#The.h files are C, and hold the arguments that the host shares with the kernels.
+# The .h files are C, and hold the arguments that the host shares with the kernels.
 c_library(
     name = "headers",
     textual_hdrs = HEADERS,

@@ -1,59 +1,65 @@
-""
-    "Compiles the kernels to one compressed fatbin for each field width, and embeds it."
-    ""
+"""Compiles the kernels to one compressed fatbin for each field width, and embeds it."""
 
-    load("@rules_cc//cc:cc_library.bzl", "cc_library")
+load("@rules_cc//cc:cc_library.bzl", "cc_library")
 
-#As in list.h.
-        WIDTHS = [ "31", "GOLDILOCKS", "64", "256", "384" ]
+# As in list.h.
+WIDTHS = ["31", "GOLDILOCKS", "64", "256", "384"]
 
-    def _by_build(default, sm90, release)
-    : return select({
-        Label(":release") : release,
-        Label(":sm90") : sm90,
-        "//conditions:default" : default,
-      })
+def _by_build(default, sm90, release):
+    return select({
+        Label(":release"): release,
+        Label(":sm90"): sm90,
+        "//conditions:default": default,
+    })
 
-#All machine code from sm_80 up is assembled from one PTX, so that the slow front end runs once.
-          _TARGETS = _by_build(default = ["arch=compute_80,code=[sm_80,sm_90,compute_80]"],
-                               release =
-                                   [
-                                     "arch=compute_75,code=sm_75",
-                                     "arch=compute_80,code=[sm_80,sm_86,sm_89,sm_90,sm_100,sm_120,compute_80]",
-                                   ],
-                               sm90 = ["arch=compute_80,code=sm_90"], )
+# All machine code from sm_80 up is assembled from one PTX, so that the slow front end runs once.
+_TARGETS = _by_build(
+    default = ["arch=compute_80,code=[sm_80,sm_90,compute_80]"],
+    release = [
+        "arch=compute_75,code=sm_75",
+        "arch=compute_80,code=[sm_80,sm_86,sm_89,sm_90,sm_100,sm_120,compute_80]",
+    ],
+    sm90 = ["arch=compute_80,code=sm_90"],
+)
 
-              ARCHITECTURE_DEFINES =
-                  _by_build(default = ["OLDEST_ARCHITECTURE=80"], release = ["OLDEST_ARCHITECTURE=75"],
-                            sm90 = ["OLDEST_ARCHITECTURE=90"], )
+ARCHITECTURE_DEFINES = _by_build(
+    default = ["OLDEST_ARCHITECTURE=80"],
+    release = ["OLDEST_ARCHITECTURE=75"],
+    sm90 = ["OLDEST_ARCHITECTURE=90"],
+)
 
-                      def _fatbin_impl(ctx)
-    : arguments =
-          ctx.actions.args() arguments
-              .add_all([
-                "-fatbin", "-std=c++17", "-O3", "-Xfatbin=-compress-all", "-DKERNEL_WIDTH=" + ctx.attr.width
-              ]) arguments.add_all(ctx.attr.targets, format_each = "-gencode=%s") arguments
-              .add_all([ "-I", ctx.label.workspace_root or ".", ctx.file.src, "-o", ctx.outputs.out ]) ctx.actions.run(
-                  executable = ctx.file._nvcc, arguments = [arguments],
-                  inputs = [ ctx.file.src, ctx.file._version ] + ctx.files.hdrs, outputs = [ctx.outputs.out],
-                  env = {"PATH" : "/usr/bin:/bin"}, mnemonic = "Nvcc",
-                  progress_message = "Compiling the CUDA kernels of width " + ctx.attr.width, )
+def _fatbin_impl(ctx):
+    arguments = ctx.actions.args()
+    arguments.add_all(["-fatbin", "-std=c++17", "-O3", "-Xfatbin=-compress-all", "-DKERNEL_WIDTH=" + ctx.attr.width])
+    arguments.add_all(ctx.attr.targets, format_each = "-gencode=%s")
+    arguments.add_all(["-I", ctx.label.workspace_root or ".", ctx.file.src, "-o", ctx.outputs.out])
+    ctx.actions.run(
+        executable = ctx.file._nvcc,
+        arguments = [arguments],
+        inputs = [ctx.file.src, ctx.file._version] + ctx.files.hdrs,
+        outputs = [ctx.outputs.out],
+        env = {"PATH": "/usr/bin:/bin"},
+        mnemonic = "Nvcc",
+        progress_message = "Compiling the CUDA kernels of width " + ctx.attr.width,
+    )
 
-                  _fatbin = rule(_fatbin_impl, attrs = {
-            "hdrs" : attr.label_list(allow_files = True),
-            "out" : attr.output(mandatory = True),
-            "src" : attr.label(allow_single_file = [".cu"]),
-            "targets" : attr.string_list(),
-            "width" : attr.string(),
-            "_nvcc" : attr.label(default = "@cuda//:nvcc", allow_single_file = True),
-            "_version" : attr.label(default = "@cuda//:version.txt", allow_single_file = True),
-          })
+_fatbin = rule(_fatbin_impl, attrs = {
+    "hdrs": attr.label_list(allow_files = True),
+    "out": attr.output(mandatory = True),
+    "src": attr.label(allow_single_file = [".cu"]),
+    "targets": attr.string_list(),
+    "width": attr.string(),
+    "_nvcc": attr.label(default = "@cuda//:nvcc", allow_single_file = True),
+    "_version": attr.label(default = "@cuda//:version.txt", allow_single_file = True),
+})
 
-              def kernel_image(name, width, hdrs)
-    : ""
-      "A C library that defines `name` as the bytes of one width's fatbin."
-      "" fatbin =
-          name + ".fatbin" _fatbin(name = name + "_nvcc", src = "module.cu", hdrs = hdrs, out = fatbin,
-                                   targets = _TARGETS, width = width)
-                     cc_library(name = name, srcs = ["embed.S"], additional_compiler_inputs = [fatbin],
-                                copts = [ "-DIMAGE_SYMBOL=" + name, "-DIMAGE_PATH='\"$(location %s)\"'" % fatbin ], )
+def kernel_image(name, width, hdrs):
+    """A C library that defines `name` as the bytes of one width's fatbin."""
+    fatbin = name + ".fatbin"
+    _fatbin(name = name + "_nvcc", src = "module.cu", hdrs = hdrs, out = fatbin, targets = _TARGETS, width = width)
+    cc_library(
+        name = name,
+        srcs = ["embed.S"],
+        additional_compiler_inputs = [fatbin],
+        copts = ["-DIMAGE_SYMBOL=" + name, "-DIMAGE_PATH='\"$(location %s)\"'" % fatbin],
+    )
