@@ -1,5 +1,5 @@
 load("//gpu/kernels:fatbin.bzl", "ARCHITECTURE_DEFINES")
-load("//tools/bazel:c.bzl", "c_library")
+load("//tools/bazel:c.bzl", "c_library", "c_test")
 
 c_library(
     name = "gpu",
@@ -28,5 +28,14 @@ c_library(
     deps = [
         "//plugin:abi",
         "@cuda//:headers",
+    ],
+)
+
+c_test(
+    name = "jobs_test",
+    srcs = ["jobs_test.c"],
+    deps = [
+        ":gpu",
+        "//gpu/stand_in",
     ],
 )

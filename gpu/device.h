@@ -40,7 +40,7 @@ typedef struct gpu_device {
 
   pthread_mutex_t loading; // guards the rest
   CUmodule modules[WIDTH_COUNT];
-  gpu_kernel kernels[WIDTH_COUNT][KERNEL_COUNT + 1];
+  gpu_kernel kernels[WIDTH_COUNT][KERNEL_COUNT];
 } gpu_device;
 
 // Each kind of prepared job starts with this.

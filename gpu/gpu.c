@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "gpu/device.h"
+#include "gpu/matrix.h"
 #include "gpu/memory.h"
+#include "gpu/pointwise.h"
 #include "gpu/streams.h"
 #include "support/failure.h"
 
@@ -143,8 +145,18 @@ static zkpoly_status clear(backend *self, void *memory, uint64_t bytes, void *st
 static zkpoly_status prepare(backend *self, const job *work, step **prepared, zkpoly_error *error) {
   gpu_device *device = gpu_of(self);
   gpu_step **planned = (gpu_step **)prepared;
-  (void)device, (void)planned;
   switch (work->kind) {
+    case JOB_ADD:
+    case JOB_SUBTRACT:
+    case JOB_PRODUCT:
+    case JOB_POWERS:
+    case JOB_RAISE:
+    case JOB_IS_ZERO:
+    case JOB_INVERT:
+      return gpu_pointwise_prepare(device, work, planned, error);
+    case JOB_DOT:
+    case JOB_EVALUATE:
+      return gpu_matrix_prepare(device, work, planned, error);
     default:
       return FAIL(error, ZKPOLY_UNSUPPORTED, "the GPU backend has no kernel for job kind %d", (int)work->kind);
   }

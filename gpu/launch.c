@@ -16,7 +16,7 @@ static const struct {
     KERNEL_WIDTHS(WIDTH_ROW)};
 
 #define KERNEL_STRING(name, threads, blocks) #name,
-static const char *const kernel_names[] = {KERNELS(KERNEL_STRING) ""};
+static const char *const kernel_names[] = {KERNELS(KERNEL_STRING)};
 
 static zkpoly_status load_locked(gpu_device *device, field_width width, gpu_kernel_name name, zkpoly_error *error) {
   if (device->kernels[width][name]) return ZKPOLY_OK;

@@ -3,9 +3,15 @@
 #define ZKPOLY_GPU_KERNELS_ALL_CUH
 
 #include "gpu/kernels/list.h"
+#include "gpu/kernels/matrix.cuh"
+#include "gpu/kernels/pointwise.cuh"
 
 #define PASTE_EXPANDED(a, b) a##b
 #define PASTE(a, b) PASTE_EXPANDED(a, b)
 #define KERNEL_SYMBOL(name) PASTE(zkpoly_##name##_, KERNEL_WIDTH)
+
+#define FIELD_ALIAS(width, type) using FieldOfWidth##width = type;
+KERNEL_WIDTHS(FIELD_ALIAS)
+using F = PASTE(FieldOfWidth, KERNEL_WIDTH);
 
 #endif

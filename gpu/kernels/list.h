@@ -4,7 +4,23 @@
 
 // KERNEL(name, most threads in a block, blocks that should fit a multiprocessor). The bounds may depend on the field F.
 // A kernel is `template <class F> DEVICE void name(const name_arguments &)`, and all.cuh includes it.
-#define KERNELS(KERNEL)
+// The host picks a variant by its distance from the first, so their order is gpu_algebra's, or that of the tiles.
+#define KERNELS(KERNEL)                                             \
+  KERNEL(pointwise_single, POINTWISE_THREADS, 2)                    \
+  KERNEL(pointwise_binomial, POINTWISE_THREADS, 4)                  \
+  KERNEL(pointwise_tabled, POINTWISE_THREADS, 1)                    \
+  KERNEL(pointwise_packed, POINTWISE_THREADS, 4)                    \
+  KERNEL(invert_single, POINTWISE_THREADS, 2)                       \
+  KERNEL(invert_binomial, POINTWISE_THREADS, 2)                     \
+  KERNEL(invert_tabled, POINTWISE_THREADS, 1)                       \
+  KERNEL(invert_packed, POINTWISE_THREADS, 2)                       \
+  KERNEL(point_powers_single, POINT_POWERS_THREADS, 1)              \
+  KERNEL(point_powers_binomial, POINT_POWERS_THREADS, 1)            \
+  KERNEL(point_powers_tabled, POINT_POWERS_THREADS, 1)              \
+  KERNEL(matrix_narrow, MATRIX_THREADS, MATRIX_BLOCKS(F::WORDS, 0)) \
+  KERNEL(matrix_medium, MATRIX_THREADS, MATRIX_BLOCKS(F::WORDS, 1)) \
+  KERNEL(matrix_wide, MATRIX_THREADS, MATRIX_BLOCKS(F::WORDS, 2))   \
+  KERNEL(fold, FOLD_THREADS, 1)
 
 // WIDTH(field_width's suffix, F). Every kernel is compiled for each, as the symbol zkpoly_<name>_<suffix>.
 #define KERNEL_WIDTHS(WIDTH)    \

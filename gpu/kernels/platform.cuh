@@ -14,6 +14,7 @@ enum class Cache { Default, SkipL1, ReadOnly, EvictFirst };
 #ifdef __CUDACC__
 
 #define DEVICE __device__ __forceinline__
+#define OUTLINED __device__ __noinline__
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 
@@ -118,6 +119,7 @@ struct Carry {
 #include "support/bits.h"
 
 #define DEVICE inline
+#define OUTLINED __attribute__((noinline))
 #define UNROLLED
 #define ROLLED
 

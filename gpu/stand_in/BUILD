@@ -32,6 +32,7 @@ c_library(
     deps = [
         ":grid",
         "//gpu/kernels:headers",
+        "//support",
     ],
 ) for width in WIDTHS]
 

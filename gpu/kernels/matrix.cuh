@@ -1,0 +1,289 @@
+// Dot products and evaluation; matrix.h describes the split.
+#pragma once
+
+#include "gpu/kernels/algebra.cuh"
+#include "gpu/kernels/matrix.h"
+
+template <class Base, int Tile>
+struct MatrixBlock {
+  using F = Compact<Base>;
+  using Element = typename F::Element;
+  static constexpr int CELLS = MATRIX_CELLS(F::WORDS), WEIGHTS = MATRIX_WEIGHTS(F::WORDS, Tile);
+  static constexpr int DEPTH = MATRIX_DEPTH(F::WORDS, Tile);
+
+  const matrix_arguments &job;
+  const F f;
+  Element *const shared = static_cast<Element *>(shared_memory());
+  const bool evaluates;
+  const unsigned width; // weights in the tile: a power of two that divides the number of threads
+  uint32_t chunk;
+  uint64_t first_row, first_column, first_point;
+
+  DEVICE explicit MatrixBlock(const matrix_arguments &arguments)
+      : job(arguments), f(job.field), evaluates(job.level_powers), width(WEIGHTS << job.log_weight_groups) {
+    // Blocks that read the same data run side by side, and find it in L2.
+    uint32_t rest = block_index() / job.point_tiles;
+    chunk = rest / job.column_tiles;
+    first_point = uint64_t{block_index() - rest * job.point_tiles} * job.tile_points;
+    first_column = uint64_t{rest - chunk * job.column_tiles} * job.tile_columns;
+    first_row = uint64_t{chunk} * job.steps * job.lanes;
+  }
+
+  // When the block sweeps an array of `width` elements a row, a thread stays on one part of one point.
+  struct Sweep {
+    unsigned first_row, rows_at_once, weight, part;
+    uint64_t point;
+    bool active;
+  };
+
+  DEVICE Sweep sweep() const {
+    unsigned weight = thread_index() & (width - 1), point = weight / job.extension.degree;
+    return {thread_index() / WEIGHTS >> job.log_weight_groups,
+            unsigned{MATRIX_THREADS / WEIGHTS} >> job.log_weight_groups,
+            weight,
+            weight - point * job.extension.degree,
+            first_point + point,
+            point < job.tile_points && first_point + point < job.points};
+  }
+
+  // What this leaves unwritten meets only zeros, or goes into sums that nobody reads.
+  DEVICE void stage_weights(uint32_t step) const {
+    constexpr int BATCH = IS_SMALL<F> ? 8 / F::WORDS : 1;
+    const Sweep mine = sweep();
+    if (!mine.active) return;
+    uint32_t steps = job.steps - step < job.stage_steps ? job.steps - step : job.stage_steps;
+    uint64_t start = evaluates ? step : first_row + uint64_t{step} * job.lanes;
+    uint32_t count = evaluates ? steps : steps * job.lanes;
+    if (!evaluates && count > job.rows - start) count = job.rows - start;
+    uint64_t point = job.pairs && !evaluates ? job.pairs[mine.point].point : mine.point;
+    const char *from =
+        Single<F>::address(job.weights, start + mine.first_row, point) + mine.part * job.weights.part_stride;
+    const uint64_t pitch = mine.rows_at_once * job.weights.row_stride;
+    Element *to = shared + thread_index();
+    ROLLED for (uint32_t row = mine.first_row; row < count; row += BATCH * mine.rows_at_once) {
+      Element loaded[BATCH];
+      repeat<BATCH, true>([&](int i) {
+        if (row + i * mine.rows_at_once < count) loaded[i] = Element::template load<Cache::ReadOnly>(from);
+        from += pitch;
+      });
+      repeat<BATCH, true>([&](int i) {
+        if (row + i * mine.rows_at_once < count) store_aligned(to, loaded[i]);
+        to += MATRIX_THREADS;
+      });
+    }
+  }
+
+  // Leaves the sums in shared memory, by lane, then column, then weight.
+  DEVICE void sum_steps() const {
+    const unsigned group_threads = MATRIX_THREADS >> job.log_weight_groups;
+    const unsigned member = thread_index() & (group_threads - 1);
+    const unsigned first_weight = (thread_index() << job.log_weight_groups) / MATRIX_THREADS * WEIGHTS;
+    const bool active = member < job.thread_columns * job.thread_lanes;
+    const unsigned inner_count = job.columns_adjacent ? job.thread_columns : job.thread_lanes;
+    const unsigned outer = active ? member / inner_count : 0, inner = active ? member - outer * inner_count : 0;
+    const unsigned column = job.columns_adjacent ? inner : outer, lane = job.columns_adjacent ? outer : inner;
+
+    const uint64_t rows_left = job.rows - first_row;
+    const int rows = rows_left < job.steps * job.lanes ? rows_left : job.steps * job.lanes;
+    const uint64_t base_column = job.pairs ? job.pairs[first_point].column : first_column;
+    const char *from[CELLS];
+    int ends[CELLS]; // a cell has data while `loaded` is below its end
+    repeat<CELLS, true>([&](int c) {
+      unsigned my_column = column + c * job.cell_columns, my_lane = lane + c * job.cell_lanes;
+      from[c] = Single<F>::address(job.a, first_row + my_lane, base_column + my_column);
+      ends[c] = active && first_column + my_column < job.columns ? rows - static_cast<int>(my_lane) : 0;
+    });
+
+    const uint64_t pitch = job.lanes * job.a.row_stride;
+    int loaded = 0;
+    Element ring[DEPTH][CELLS];
+    auto load = [&](int slot) {
+      repeat<CELLS, true>([&](int c) {
+        ring[slot][c] = loaded < ends[c] ? Element::template load<Cache::ReadOnly>(from[c]) : f.zero();
+        from[c] += pitch;
+      });
+      loaded += job.lanes;
+    };
+    repeat<DEPTH, true>(load);
+
+    typename F::Sum sums[CELLS][WEIGHTS];
+    const unsigned weight_pitch = evaluates ? width : width * job.lanes;
+    const int end = rows + DEPTH * job.lanes;
+    ROLLED for (uint32_t step = 0; loaded < end; step += job.stage_steps) {
+      stage_weights(step);
+      block_barrier();
+      const Element *weights = shared + first_weight + (evaluates ? 0 : lane * width);
+      const int stage_rows = job.stage_steps * job.lanes,
+                stage_end = loaded + stage_rows < end ? loaded + stage_rows : end;
+      ROLLED while (loaded < stage_end) {
+        repeat<DEPTH, true>([&](int slot) {
+          const auto row = load_aligned(reinterpret_cast<const Words<WEIGHTS * F::WORDS> *>(weights));
+          weights += weight_pitch;
+          repeat<WEIGHTS, true>([&](int w) {
+            const Element weight = F::from_words(row.word + w * F::WORDS);
+            repeat<CELLS, true>([&](int c) { f.accumulate(sums[c][w], ring[slot][c], weight); });
+          });
+          load(slot);
+        });
+      }
+      block_barrier();
+    }
+
+    if (!active) return;
+    repeat<CELLS, true>([&](int c) {
+      Words<WEIGHTS * F::WORDS> row;
+      repeat<WEIGHTS, true>([&](int w) {
+        const Element sum = f.finish(sums[c][w]);
+        repeat<F::WORDS, true>([&](int i) { row.word[w * F::WORDS + i] = sum.word[i]; });
+      });
+      unsigned cell = (lane + c * job.cell_lanes) * job.tile_columns + column + c * job.cell_columns;
+      store_aligned(reinterpret_cast<decltype(row) *>(shared + cell * width + first_weight), row);
+    });
+  }
+
+  // Calls `use` with each of `count` rows of shared memory from `start`, times the given row of a table of powers.
+  template <class Use>
+  DEVICE void for_each_scaled(const Sweep &mine, unsigned start, unsigned count, const char *powers, uint32_t power_row,
+                              Use use) const {
+    if (!mine.active || mine.first_row >= count) return;
+    const Element *values = shared + start * width + mine.weight;
+    auto each = [&](auto scaled) {
+      _Pragma("unroll 2") for (unsigned row = mine.first_row; row < count; row += mine.rows_at_once) {
+        use(row, scaled(values + row * width));
+      }
+    };
+    if (!powers) return each([&](const Element *x) { return load_aligned(x); });
+    const Element *power = reinterpret_cast<const Element *>(powers + power_row * job.weights.row_stride +
+                                                             mine.point * job.weights.column_stride);
+    if (job.extension.degree == 1) {
+      const Element factor = load_aligned(power);
+      return each([&](const Element *x) { return f.multiply(load_aligned(x), factor); });
+    }
+    ROLLED for (unsigned row = mine.first_row; row < count; row += mine.rows_at_once) {
+      use(row, product_part(f, *job.extension.table, mine.part, values + row * width - mine.part, power));
+    }
+  }
+
+  // Folds the upper lanes onto the lower until one is left.
+  DEVICE void sum_lanes(const Sweep &mine) const {
+    unsigned lanes = job.lanes;
+    ROLLED for (unsigned level = job.levels; level--;) {
+      const unsigned half = 1u << level;
+      for_each_scaled(mine, half * job.tile_columns, (lanes - half) * job.tile_columns, job.level_powers, level,
+                      [&](unsigned row, const Element &upper) {
+                        Element *lower = shared + row * width + mine.weight;
+                        store_aligned(lower, f.add(load_aligned(lower), upper));
+                      });
+      lanes = half;
+      block_barrier();
+    }
+  }
+
+  DEVICE void store_results(const Sweep &mine) const {
+    const uint64_t columns_left = job.columns - first_column;
+    char *to = Single<F>::address(job.out, mine.point, first_column) + chunk * job.out_chunk_stride +
+               mine.part * job.out.part_stride;
+    for_each_scaled(mine, 0, columns_left < job.tile_columns ? columns_left : job.tile_columns,
+                    chunk ? job.chunk_powers : nullptr, chunk, [&](unsigned column, const Element &sum) {
+                      f.store(to + column * job.out.column_stride, job.restores_radix ? f.to_montgomery(sum) : sum);
+                    });
+  }
+};
+
+template <class F, int Tile>
+DEVICE void matrix(const matrix_arguments &job) {
+  const MatrixBlock<F, Tile> block(job);
+  block.sum_steps();
+  block_barrier();
+  const auto mine = block.sweep();
+  block.sum_lanes(mine);
+  block.store_results(mine);
+}
+
+KERNEL_VARIANT(matrix, narrow, true, F, 0)
+KERNEL_VARIANT(matrix, medium, true, F, 1)
+KERNEL_VARIANT(matrix, wide, MATRIX_TILES(F::WORDS) > 2, F, 2)
+
+template <class F>
+DEVICE void fold(const fold_arguments &job) {
+  using Element = typename F::Element;
+  const F f(job.field);
+  const unsigned block_results = FOLD_THREADS >> job.log_lanes, lanes = 1u << job.log_lanes;
+  const unsigned lane = (thread_index() << job.log_lanes) / FOLD_THREADS;
+  const uint64_t result = uint64_t{block_index()} * block_results + (thread_index() & (block_results - 1));
+  const uint64_t element = result / job.out.parts, part = result - element * job.out.parts;
+
+  bool active = result < job.results;
+  uint64_t column = element / job.points, point = element - column * job.points;
+  uint64_t out_row = job.first_point + point, out_column = column;
+  if (job.pairs && active) {
+    column = job.pairs[element].column;
+    point = job.pairs[element].point - job.first_point;
+    active = point < job.points;
+    out_row = element;
+    out_column = 0;
+  }
+
+  Element sum = f.zero();
+  if (active) {
+    const Element *from =
+        reinterpret_cast<const Element *>(job.partials) + (column * job.points + point) * job.out.parts + part;
+    const uint64_t pitch = job.columns * job.points * job.out.parts;
+    _Pragma("unroll 4") for (uint64_t chunk = lane; chunk < job.chunks; chunk += lanes) {
+      sum = f.add(sum, load_aligned(from + chunk * pitch));
+    }
+  }
+  Element *mine = static_cast<Element *>(shared_memory()) + thread_index();
+  ROLLED for (unsigned half = lanes / 2; half; half /= 2) {
+    if (lane >= half && lane < 2 * half) store_aligned(mine, sum);
+    block_barrier();
+    if (lane < half) sum = f.add(sum, load_aligned(mine + half * block_results));
+  }
+  if (!active || lane) return;
+  if (job.reversed_bits) out_row = reversed_index(out_row, job.reversed_bits);
+  f.store(Single<F>::address(job.out, out_row, out_column) + part * job.out.part_stride, sum);
+}
+
+template <class A>
+DEVICE typename A::Value raise(const A &algebra, typename A::Value base, uint64_t exponent) {
+  typename A::Value power = algebra.one();
+  ROLLED for (; exponent; exponent /= 2) {
+    if (exponent & 1) power = algebra.multiply(power, base);
+    if (exponent > 1) base = algebra.multiply(base, base);
+  }
+  return power;
+}
+
+template <class A>
+DEVICE void point_powers(const point_powers_arguments &job) {
+  const A algebra(job.field, job.extension);
+  const uint64_t item = uint64_t{block_index()} * POINT_POWERS_THREADS + thread_index();
+  uint32_t run = item / job.point_count;
+  const uint64_t column = item - run * job.point_count;
+  if (run >= job.levels + job.steps.runs + job.chunks.runs) return;
+
+  power_series series;
+  uint32_t first = 1, end = 2;
+  if (run < job.levels) {
+    // Entry 1 of a series of its own.
+    series = {job.reversed_bits ? reversed_index(1u << run, job.reversed_bits) : 1u << run, 2, run - 1, 0, 1};
+  } else {
+    run -= job.levels;
+    series = run < job.steps.runs ? job.steps : job.chunks;
+    first = (run < job.steps.runs ? run : run - job.steps.runs) * job.run;
+    end = series.count - first < job.run ? series.count : first + job.run;
+  }
+
+  const char *from = A::address(job.points, 0, job.pairs ? job.pairs[column].point : column);
+  const auto point = algebra.scale(algebra.load_raw(job.points, from),
+                                   A::F::from_words(job.plain ? job.field.radix_squared : job.field.radix));
+  const auto ratio = raise(algebra, point, series.stride);
+  auto power = raise(algebra, ratio, first);
+  ROLLED for (uint32_t i = first; i < end; i++) {
+    if (i > first) power = algebra.multiply(power, ratio);
+    uint32_t row = series.first_row + (series.reversed_bits ? reversed_index(i, series.reversed_bits) : i);
+    algebra.store(job.table, A::address(job.table, row, column), power);
+  }
+}
+
+ALGEBRA_VARIANTS(point_powers)
