@@ -1,0 +1,23 @@
+// Cuts memory into aligned pieces. Cutting an arena that starts at 0 measures what a layout needs.
+#ifndef ZKPOLY_CPU_ARENA_H
+#define ZKPOLY_CPU_ARENA_H
+
+#include <stddef.h>
+
+#include "support/bits.h"
+
+enum { CACHE_LINE = 64 };
+
+typedef struct arena {
+  uintptr_t next;
+} arena;
+
+static inline arena arena_at(void *memory) { return (arena){round_up((uintptr_t)memory, CACHE_LINE)}; }
+
+static inline void *arena_take(arena *from, size_t bytes) {
+  void *piece = (void *)from->next;
+  from->next += round_up(bytes, CACHE_LINE);
+  return piece;
+}
+
+#endif

@@ -1,0 +1,291 @@
+// Dot products and evaluation. Rows are taken in chunks, and each chunk's sums are reduced once. An evaluation weighs
+// every chunk with the same first powers of the point, and scales the chunk's sum by the power of its first row.
+//
+// Where columns lie side by side, lanes run across them and a unit of work is a vector of columns. Otherwise lanes run
+// along the rows, a unit is one column, and its lanes are added up at the end.
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/powers.h"
+#include "cpu/runs.h"
+#include "cpu/step.h"
+
+enum {
+  MAX_POINTS = 16, // of a block
+  MAX_UNITS = 32,
+  BLOCK_BYTES = 256 << 10, // for the weights, and again for a tile
+  MAX_RUNGS = ZKPOLY_MAX_LOG_LENGTH + 1
+};
+
+typedef struct dot {
+  cpu_step base;
+  bool across;
+  uint64_t chunk_rows, chunks;
+  size_t terms, weight_vectors; // of a whole chunk, for one unit and for one part of a point
+  uint64_t units;
+  size_t block_units, block_points, tile_units;
+  uint64_t unit_blocks, blocks;
+  uint64_t ranges, tasks; // each block's chunks are cut into ranges
+} dot;
+
+// Some units at some points.
+typedef struct block {
+  uint64_t first_column, columns, first_point;
+  size_t units, points;
+  uint64_t out_offset; // in elements
+} block;
+
+typedef struct scratch {
+  strip data, sums, totals, lanes;
+  char *spilled;
+  strip weights[MAX_POINTS], rungs[MAX_POINTS], partial[MAX_POINTS];
+  power_walk walks[MAX_POINTS];
+} scratch;
+
+typedef struct dot_run {
+  const dot *self;
+  const job_data *data;
+  arena totals; // of each range, if there are several
+} dot_run;
+
+// Vector point * block_units + unit.
+static strip take_totals(const dot *self, arena *from) {
+  return strip_take(&self->base.algebra, from, self->block_points * self->block_units, self->base.work.out.degree);
+}
+
+static strip range_totals(const dot *self, arena all, uint64_t index) {
+  arena one = {0};
+  take_totals(self, &one);
+  all.next += index * one.next;
+  return take_totals(self, &all);
+}
+
+static void take_scratch(const dot *self, arena *from, scratch *own) {
+  const algebra *a = &self->base.algebra;
+  unsigned degree = self->base.work.out.degree;
+  own->data = strip_take(a, from, self->tile_units * (self->terms + 1), 1);
+  own->sums = take_totals(self, from);
+  own->totals = take_totals(self, from);
+  own->lanes = strip_take(a, from, a->lanes, degree);
+  own->spilled = arena_take(from, a->lanes * a->lanes * a->element_bytes);
+  for (size_t q = 0; q < self->block_points; q++) {
+    own->weights[q] = strip_take(a, from, self->weight_vectors + 1, degree);
+    own->rungs[q] = strip_take(a, from, MAX_RUNGS, degree);
+    own->partial[q] = strip_take(a, from, MAX_RUNGS, degree);
+  }
+}
+
+static block block_at(const dot *self, uint64_t index) {
+  const job *work = &self->base.work;
+  if (work->pairs) {
+    zkpoly_pair pair = work->pairs[index];
+    return (block){pair.polynomial, 1, pair.point, 1, 1, index * work->out.row_stride};
+  }
+  uint64_t unit_columns = self->across ? self->base.algebra.lanes : 1, whole = self->block_units * unit_columns;
+  block part = {.first_column = index % self->unit_blocks * whole,
+                .first_point = index / self->unit_blocks * self->block_points};
+  part.columns = smaller(whole, work->columns - part.first_column);
+  part.units = divide_up(part.columns, unit_columns);
+  part.points = smaller(self->block_points, work->points - part.first_point);
+  part.out_offset = part.first_point * work->out.row_stride + part.first_column * work->out.column_stride;
+  return part;
+}
+
+static run column_run(const algebra *a, const job_view *view, const void *memory, uint64_t column, uint64_t row,
+                      uint64_t count) {
+  size_t bytes = a->element_bytes;
+  return (run){(char *)memory + (row * view->row_stride + column * view->column_stride) * bytes, count,
+               view->row_stride * bytes, view->part_stride * bytes, view->degree};
+}
+
+static void tabulate_points(const dot_run *shared, scratch *own, block part) {
+  const dot *self = shared->self;
+  const job *work = &self->base.work;
+  const algebra *a = &self->base.algebra;
+  for (size_t q = 0; q < part.points; q++) {
+    run repeated = column_run(a, &work->b, shared->data->b, part.first_point + q, 0, a->lanes);
+    repeated.stride = 0;
+    strip point = strip_to_multipliers(a, run_load(a, own->lanes, repeated), 1);
+    ladder steps = ladder_build(a, own->rungs[q], point, ceil_log2(work->rows), work->a.reversed);
+    power_table(a, own->weights[q], steps, self->weight_vectors);
+    own->walks[q] = walk_begin(a, ladder_above(a, steps, floor_log2(self->chunk_rows)), own->partial[q], a->one);
+  }
+}
+
+static void load_units(const dot_run *shared, strip out, block part, size_t first, size_t count, uint64_t row,
+                       uint64_t rows) {
+  const dot *self = shared->self;
+  const job_view *view = &self->base.work.a;
+  const algebra *a = &self->base.algebra;
+  run column = column_run(a, view, shared->data->a, part.first_column + (self->across ? 0 : first), row, rows);
+  if (!self->across) {
+    run_load(a, out, column);
+    return;
+  }
+  bundle bundles[MAX_UNITS];
+  uint64_t stride = view->column_stride * a->element_bytes;
+  for (size_t i = 0; i < count; i++) {
+    uint64_t skipped = (first + i) * a->lanes;
+    bundle_clear(&bundles[i]);
+    bundle_append(&bundles[i], a->element_bytes, skipped * stride, stride,
+                  (unsigned)smaller(a->lanes, part.columns - skipped));
+  }
+  tile shape = {bundles, count, self->terms + 1, rows, column.stride, NULL};
+  a->kernels->load(a->modulus, &shape, out.data, column.memory);
+}
+
+static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t chunk) {
+  const dot *self = shared->self;
+  const job *work = &self->base.work;
+  const algebra *a = &self->base.algebra;
+  uint64_t row = chunk * self->chunk_rows, rows = smaller(self->chunk_rows, work->rows - row);
+  size_t vectors = (rows + a->lanes - 1) >> a->lane_bits;
+  for (size_t q = 0; q < part.points && work->kind == JOB_DOT; q++) {
+    run weights = column_run(a, &work->b, shared->data->b, part.first_point + q, row, rows);
+    strip_reduce(a, run_load(a, own->weights[q], weights), vectors);
+  }
+  for (size_t unit = 0; unit < part.units; unit++) {
+    size_t in_tile = unit % self->tile_units;
+    if (!in_tile) load_units(shared, own->data, part, unit, smaller(self->tile_units, part.units - unit), row, rows);
+    const char *data = strip_at(a, own->data, in_tile * (self->terms + 1)).data;
+    for (size_t q = 0; q < part.points; q++) {
+      strip sum = strip_at(a, own->sums, q * self->block_units + unit);
+      for (unsigned k = 0; k < sum.degree; k++) {
+        a->kernels->dot(a->modulus, strip_part(sum, k).data, data, strip_part(own->weights[q], k).data,
+                        self->across ? rows : vectors, self->across);
+      }
+    }
+  }
+}
+
+static void sum_range(const dot_run *shared, scratch *own, block part, uint64_t range, strip totals) {
+  const dot *self = shared->self;
+  const algebra *a = &self->base.algebra;
+  bool evaluating = self->base.work.kind == JOB_EVALUATE;
+  if (evaluating) tabulate_points(shared, own, part);
+  memset(totals.data, 0, totals.degree * totals.pitch);
+  for (uint64_t chunk = self->chunks * range / self->ranges; chunk < self->chunks * (range + 1) / self->ranges;
+       chunk++) {
+    sum_chunk(shared, own, part, chunk);
+    for (size_t q = 0; q < part.points; q++) {
+      strip sums = strip_at(a, own->sums, q * self->block_units);
+      if (evaluating && chunk) strip_scale(a, sums, sums, walk_to(a, &own->walks[q], chunk), part.units);
+      strip_add(a, strip_at(a, totals, q * self->block_units), sums, part.units);
+    }
+  }
+}
+
+// One vector, whose lane i is the sum of the lanes of x's vector i.
+static strip add_lanes(const algebra *a, const scratch *own, strip x, unsigned count) {
+  bundle across;
+  bundle_clear(&across);
+  bundle_append(&across, a->element_bytes, 0, a->lanes * a->element_bytes, count);
+  tile transposed = {.bundles = &across, .bundle_count = 1, .rows = a->lanes, .row_stride = a->element_bytes};
+  for (unsigned k = 0; k < x.degree; k++) {
+    run_store(a, (run){own->spilled, count * a->lanes, a->element_bytes, 0, 1}, strip_part(x, k));
+    a->kernels->load(a->modulus, &transposed, strip_part(own->lanes, k).data, own->spilled);
+  }
+  for (unsigned half = a->lanes / 2; half; half /= 2) strip_add(a, own->lanes, strip_at(a, own->lanes, half), half);
+  return own->lanes;
+}
+
+static void write_results(const dot_run *shared, const scratch *own, block part, strip totals) {
+  const dot *self = shared->self;
+  const job *work = &self->base.work;
+  const algebra *a = &self->base.algebra;
+  for (size_t q = 0; q < part.points; q++) {
+    strip results = strip_at(a, totals, q * self->block_units);
+    // The weights were data, not multipliers.
+    if (work->kind == JOB_DOT) strip_to_multipliers(a, results, part.units);
+    char *memory = (char *)shared->data->out + part.out_offset * a->element_bytes;
+    for (uint64_t done = 0; done < part.columns; done += a->lanes) {
+      run out = column_run(a, &work->out, memory, done, q, smaller(a->lanes, part.columns - done));
+      out.stride = work->out.column_stride * a->element_bytes;
+      run_store(a, out,
+                self->across ? strip_at(a, results, done >> a->lane_bits)
+                             : add_lanes(a, own, strip_at(a, results, done), (unsigned)out.count));
+    }
+  }
+}
+
+static void sum_ranges(const void *argument, uint64_t first, uint64_t end, arena memory) {
+  const dot_run *shared = argument;
+  const dot *self = shared->self;
+  scratch own;
+  take_scratch(self, &memory, &own);
+  for (uint64_t i = first; i < end; i++) {
+    block part = block_at(self, i / self->ranges);
+    sum_range(shared, &own, part, i % self->ranges,
+              self->ranges > 1 ? range_totals(self, shared->totals, i) : own.totals);
+    if (self->ranges == 1) write_results(shared, &own, part, own.totals);
+  }
+}
+
+static void join_ranges(const void *argument, uint64_t first, uint64_t end, arena memory) {
+  const dot_run *shared = argument;
+  const dot *self = shared->self;
+  scratch own;
+  take_scratch(self, &memory, &own);
+  for (uint64_t i = first; i < end; i++) {
+    strip totals = range_totals(self, shared->totals, i * self->ranges);
+    for (uint64_t range = 1; range < self->ranges; range++) {
+      strip_add(&self->base.algebra, totals, range_totals(self, shared->totals, i * self->ranges + range),
+                self->block_points * self->block_units);
+    }
+    write_results(shared, &own, block_at(self, i), totals);
+  }
+}
+
+static void run_dot(const cpu_step *base, const job_data *data, arena workspace) {
+  const dot *self = (const dot *)base;
+  dot_run shared = {self, data, workspace};
+  run_ranges(base, data, self->blocks * self->ranges, self->tasks, sum_ranges, &shared);
+  if (self->ranges > 1) run_ranges(base, data, self->blocks, self->blocks / 4, join_ranges, &shared);
+}
+
+static void choose_chunks(dot *self) {
+  const job *work = &self->base.work;
+  const algebra *a = &self->base.algebra;
+  bool side_by_side = work->a.column_stride < work->a.row_stride || work->rows < a->lanes;
+  self->across = !work->pairs && side_by_side && work->columns > 1;
+  self->units = work->pairs ? 1 : divide_up(work->columns, self->across ? a->lanes : 1);
+  self->block_units = divide_up(self->units, divide_up(self->units, MAX_UNITS));
+  uint64_t term_rows = self->across ? 1 : a->lanes;
+  unsigned bits = ceil_log2(divide_up(work->rows, term_rows));
+  // A longer table of powers costs as much more as it saves in chunks.
+  if (work->kind == JOB_EVALUATE && !self->across)
+    bits = (unsigned)smaller(bits, (bits + floor_log2(self->block_units) + 4) / 2);
+  self->terms = smaller(1ULL << bits, MAX_DOT_TERMS);
+  self->chunk_rows = self->terms * term_rows;
+  self->chunks = divide_up(work->rows, self->chunk_rows);
+  self->weight_vectors = divide_up(self->chunk_rows, a->lanes);
+}
+
+static bool plan_dot(cpu_step *base) {
+  dot *self = (dot *)base;
+  job *work = &base->work;
+  const algebra *a = &base->algebra;
+  choose_chunks(self);
+  uint64_t points = work->pairs ? 1 : work->points;
+  uint64_t fitting = larger(BLOCK_BYTES / (work->out.degree * self->weight_vectors * a->vector_bytes), 1);
+  self->block_points = divide_up(points, divide_up(points, smaller(fitting, MAX_POINTS)));
+  self->tile_units = self->across ? smaller(BLOCK_BYTES / (self->terms * a->vector_bytes), self->block_units) : 1;
+  self->unit_blocks = divide_up(self->units, self->block_units);
+  self->blocks = work->pairs ? work->pair_count : self->unit_blocks * divide_up(points, self->block_points);
+
+  double terms = (double)self->blocks * (double)(self->block_units * self->chunks * (self->terms + 16));
+  self->tasks = tasks_for(base, terms * (double)(1 + self->block_points * work->out.degree) / 2);
+  self->ranges = smaller(divide_up(self->tasks, self->blocks), self->chunks);
+
+  arena own = {0}, totals = {0};
+  take_scratch(self, &own, &(scratch){0});
+  if (self->ranges > 1) take_totals(self, &totals);
+  size_t shared = totals.next * self->ranges * self->blocks;
+  size_workspace(base, self->tasks, own.next, shared, shared);
+  if (!work->pairs) return true;
+  base->tables = calloc(work->pair_count, sizeof *work->pairs);
+  if (base->tables) work->pairs = memcpy(base->tables, work->pairs, work->pair_count * sizeof *work->pairs);
+  return base->tables;
+}
+
+const step_kind dot_kind = {sizeof(dot), plan_dot, run_dot};

@@ -1,0 +1,142 @@
+#include <cmocka.h>
+#include <stdlib.h>
+
+#include "cpu/trial.h"
+#include "support/bits.h"
+
+static uint64_t draw_columns(trial_rig *rig, uint64_t most) {
+  static const uint64_t usual[] = {1, 1, 2, 3, 7, 8, 16, 33, 100, 256, 600};
+  return larger(smaller(usual[draw(rig, sizeof usual / sizeof usual[0])], most), 1);
+}
+
+// So that a trial's reference takes milliseconds.
+static uint64_t element_budget(const field *f) { return f->limbs > 1 ? 1 << 12 : 1 << 14; }
+
+static void try_transform(trial_rig *rig, const field *f, job_kind kind, uint64_t rows, uint64_t columns) {
+  extended ratio = draw_scalar(rig, f, 1);
+  trial given = {.work = {.kind = kind, .field = f, .rows = rows, .columns = columns, .input_rows = rows},
+                 .ratio = kind != JOB_REORDER && draw(rig, 2) ? &ratio : NULL,
+                 .in_place = draw(rig, 2)};
+  job *work = &given.work;
+  bool reversed = is_power_of_two(rows) && draw(rig, 2);
+  if (kind != JOB_REORDER) work->root = element_power(f, field_root(f, floor_log2(rows)), 2 * draw(rig, rows) + 1);
+  if (kind == JOB_FORWARD && !given.in_place && draw(rig, 3)) {
+    work->input_rows = rows >> draw(rig, floor_log2(rows) + 1);
+    if (!reversed && draw(rig, 2)) work->input_rows -= draw(rig, work->input_rows);
+  }
+  work->a = draw_view(rig, work->input_rows, columns, 1);
+  work->out = given.in_place ? work->a : draw_view(rig, rows, columns, 1);
+  work->a.reversed = reversed;
+  work->out.reversed = is_power_of_two(rows) && draw(rig, 2);
+  run_trial(rig, &given);
+}
+
+static void transforms(void **state) {
+  const field *f = NULL;
+  for (unsigned index = 0; (f = trial_field(*state, index)); index++) {
+    for (uint64_t rows = 1; rows <= smaller(element_budget(f), 1ULL << smaller(f->two_adicity, 32)); rows *= 2) {
+      for (unsigned i = 0; i < 7; i++) {
+        try_transform(*state, f, (job_kind)(i % 3), rows, draw_columns(*state, element_budget(f) / rows));
+      }
+      try_transform(*state, f, JOB_REORDER, 3 * (1 + draw(*state, rows)),
+                    draw_columns(*state, element_budget(f) / rows));
+    }
+  }
+}
+
+// These have three passes, or several slabs.
+static void large_transforms(void **state) {
+  const field *babybear = trial_field(*state, 0), *goldilocks = trial_field(*state, 3);
+  try_transform(*state, babybear, JOB_FORWARD, 1 << 21, 1);
+  try_transform(*state, goldilocks, JOB_INVERSE, 1 << 13, 37);
+  try_transform(*state, goldilocks, JOB_FORWARD, 1 << 9, 700);
+}
+
+static unsigned draw_degree(trial_rig *rig, const field *f) { return draw(rig, 3) ? f->degree : 1; }
+
+// Sometimes repeats a row or a column.
+static job_view draw_input(trial_rig *rig, const job *work, const job_view *like) {
+  job_view view = draw(rig, 2) ? *like : draw_view(rig, work->rows, work->columns, draw_degree(rig, work->field));
+  if (!draw(rig, 8)) view.row_stride = 0;
+  if (!draw(rig, 8)) view.column_stride = 0;
+  return view;
+}
+
+static void try_pointwise(trial_rig *rig, const field *f, job_kind kind) {
+  uint64_t rows = 1ULL << draw(rig, 14 - f->limbs);
+  bool reversed = draw(rig, 2);
+  if (!reversed) rows += draw(rig, rows);
+  extended ratio = draw_scalar(rig, f, draw_degree(rig, f)), factor = draw_scalar(rig, f, draw_degree(rig, f));
+  trial given = {.work = {.kind = kind, .field = f, .rows = rows, .columns = draw_columns(rig, 2000 / rows)}};
+  job *work = &given.work;
+  work->out = draw_view(rig, rows, work->columns, f->degree);
+  work->out.reversed = reversed;
+  given.in_place = draw(rig, 2);
+  if (given.in_place || kind != JOB_POWERS || draw(rig, 2)) {
+    work->a = given.in_place ? work->out : draw_input(rig, work, &work->out);
+  }
+  if (kind <= JOB_SUBTRACT || (kind == JOB_PRODUCT && draw(rig, 3))) work->b = draw_input(rig, work, &work->out);
+  if (kind == JOB_PRODUCT && draw(rig, 2)) work->c = draw_input(rig, work, &work->out);
+  if ((kind == JOB_PRODUCT || kind == JOB_POWERS) && draw(rig, 3)) given.factor = &factor;
+  if (kind == JOB_POWERS && draw(rig, 8)) given.ratio = &ratio;
+  if (kind == JOB_RAISE) work->squarings = (unsigned)draw(rig, 4);
+  run_trial(rig, &given);
+}
+
+static void pointwise_jobs(void **state) {
+  const field *f = NULL;
+  for (unsigned index = 0; (f = trial_field(*state, index)); index++) {
+    for (job_kind kind = JOB_ADD; kind <= JOB_INVERT; kind++) {
+      for (unsigned i = 0; i < 12; i++) try_pointwise(*state, f, kind);
+    }
+  }
+}
+
+static void try_sum(trial_rig *rig, const field *f, job_kind kind, uint64_t rows) {
+  unsigned degree = draw_degree(rig, f);
+  bool reversed = draw(rig, 3) == 0;
+  if (!reversed) rows += draw(rig, rows);
+  trial given = {.work = {.kind = kind, .field = f, .rows = rows}};
+  job *work = &given.work;
+  work->columns = draw_columns(rig, element_budget(f) / rows);
+  work->points = draw_columns(rig, element_budget(f) / rows / work->columns);
+  work->a = draw_view(rig, rows, work->columns, 1);
+  work->a.reversed = reversed;
+  work->b = draw_view(rig, kind == JOB_DOT ? rows : 1, work->points, degree);
+  work->out = draw_view(rig, work->points, work->columns, degree);
+  zkpoly_pair pairs[40];
+  if (draw(rig, 4) == 0) {
+    work->pairs = pairs;
+    work->pair_count = 1 + draw(rig, rows < 1000 ? 40 : 2);
+    work->out = draw_view(rig, work->pair_count, 1, degree);
+    for (unsigned i = 0; i < work->pair_count; i++) {
+      pairs[i] = (zkpoly_pair){(uint32_t)draw(rig, work->columns), (uint32_t)draw(rig, work->points)};
+    }
+  }
+  run_trial(rig, &given);
+}
+
+static void sums(void **state) {
+  const field *f = NULL;
+  for (unsigned index = 0; (f = trial_field(*state, index)); index++) {
+    for (uint64_t rows = 1; rows <= 2 * element_budget(f); rows *= 2) {
+      for (unsigned i = 0; i < 6; i++) try_sum(*state, f, i % 2 ? JOB_DOT : JOB_EVALUATE, rows);
+    }
+  }
+}
+
+static void an_unknown_level_is_refused(void **state) {
+  (void)state;
+  backend *opened = NULL;
+  zkpoly_error error;
+  assert_int_equal(setenv("ZKPOLY_CPU_LEVEL", "mmx", 1), 0);
+  assert_int_equal(cpu_open(NULL, &opened, &error), ZKPOLY_BAD_OPTION);
+  assert_string_equal(error.message, "ZKPOLY_CPU_LEVEL is \"mmx\"; it must be portable, avx2, avx512 or ifma");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(transforms), cmocka_unit_test(pointwise_jobs),
+                                     cmocka_unit_test(sums), cmocka_unit_test(large_transforms),
+                                     cmocka_unit_test(an_unknown_level_is_refused)};
+  return cmocka_run_group_tests(tests, open_rig, close_rig);
+}

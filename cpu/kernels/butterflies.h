@@ -1,0 +1,101 @@
+// Stage j splits each of 2^j blocks, a polynomial modulo x^(2 m) - w^2, into its remainders by x^m - w and x^m + w.
+// So a block has one twiddle w. A round keeps its vectors in registers for ROUND_STAGES stages.
+
+// Blocks up to this size go through all their stages before the next is touched.
+enum { FIRST_LEVEL_BYTES = 16384 };
+
+INLINE size_t stage_start(unsigned stage, bool varying) {
+  return varying ? ((size_t)1 << stage) - 1 : ((size_t)1 << stage) / LANES + stage;
+}
+
+static void make_twiddles(const void *shared, const twiddle_table *table, const void *roots, const void *z) {
+  const modulus *m = shared;
+  const vector *root = roots;
+  vector power = *(const vector *)z;
+  for (unsigned stage = table->stages; stage-- > 0;) {
+    twiddle *entry = (twiddle *)table->entries + stage_start(stage, table->varying);
+    size_t count = divide_up((size_t)1 << stage, table->varying ? 1 : LANES);
+    if (table->varying || !stage) *entry = make_twiddle(m, power);
+    for (size_t i = table->varying || !stage; i < count; i++) {
+      entry[i] =
+          make_twiddle(m, multiply(m, table->varying ? spread_lane(root + i / LANES, i % LANES) : root[i], power));
+    }
+    if (stage) power = multiply(m, power, power);
+  }
+}
+
+// The blocks from `first` of a stage, each of `size` vectors.
+typedef struct span {
+  vector *data;
+  unsigned stage;
+  size_t first, blocks, size;
+} span;
+
+INLINE void run_round(const modulus *shared, const twiddle *table, span part, unsigned stages, bool varying) {
+#if ROUND_STAGES > 1
+  const modulus copy = *shared, *m = &copy; // stores cannot alias it, so it stays in registers
+#else
+  const modulus *m = shared;
+#endif
+  const unsigned radix = 1U << stages;
+  const size_t stride = part.size >> stages;
+  const twiddle *start[ROUND_STAGES];
+  UNROLLED for (unsigned j = 0; j < stages; j++) start[j] = table + stage_start(part.stage + j, varying);
+  for (size_t block = part.first; block < part.first + part.blocks; block++, part.data += part.size) {
+    multiplier w[1 << ROUND_STAGES];
+    UNROLLED for (unsigned j = 0; j < stages; j++) {
+      size_t index = block << j;
+      UNROLLED for (unsigned s = 0; s < 1U << j; s++) {
+        w[(1U << j) + s] = varying ? whole_multiplier(start[j] + index + s)
+                                   : lane_multiplier(start[j] + index / LANES, index % LANES + s);
+      }
+    }
+    for (vector *at = part.data; at < part.data + stride; at++) {
+      if (stages == 1) {
+        butterfly(m, at, at + stride, &w[1]);
+        continue;
+      }
+      vector x[1 << ROUND_STAGES];
+      UNROLLED for (unsigned i = 0; i < radix; i++) x[i] = at[i * stride];
+      UNROLLED for (unsigned j = 0; j < stages; j++) {
+        unsigned half = radix >> (j + 1);
+        UNROLLED for (unsigned i = 0; i < radix; i++) {
+          if (!(i & half)) butterfly(m, &x[i], &x[i + half], &w[(radix + i) / (2 * half)]);
+        }
+      }
+      UNROLLED for (unsigned i = 0; i < radix; i++) at[i * stride] = x[i];
+    }
+  }
+}
+
+OUTLINE void choose_round(const modulus *m, const twiddle_table *table, const span *part, unsigned stages) {
+  if (ROUND_STAGES == 1) {
+    run_round(m, table->entries, *part, 1, table->varying);
+    return;
+  }
+  UNROLLED for (unsigned known = 1; known <= ROUND_STAGES; known++) {
+    if (stages == known && table->varying) run_round(m, table->entries, *part, known, true);
+    if (stages == known && !table->varying) run_round(m, table->entries, *part, known, false);
+  }
+}
+
+static void run_stages(const modulus *m, const twiddle_table *table, span part) {
+  while (part.size > 1) {
+    if (part.blocks > 1 && part.blocks * part.size * sizeof(vector) > FIRST_LEVEL_BYTES) {
+      part.blocks /= 2;
+      run_stages(m, table, part);
+      part.first += part.blocks;
+      part.data += part.blocks * part.size;
+      continue;
+    }
+    unsigned left = table->stages - part.stage, stages = left / (unsigned)divide_up(left, ROUND_STAGES);
+    choose_round(m, table, &part, stages);
+    part = (span){part.data, part.stage + stages, part.first << stages, part.blocks << stages, part.size >> stages};
+  }
+}
+
+static void butterflies(const void *m, const twiddle_table *table, void *vectors, unsigned skipped) {
+  span whole = {vectors, skipped, 0, (size_t)1 << skipped, (size_t)1 << (table->stages - skipped)};
+  for (size_t i = 1; i < whole.blocks; i++) memcpy(whole.data + i * whole.size, vectors, whole.size * sizeof(vector));
+  run_stages(m, table, whole);
+}

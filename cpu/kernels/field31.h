@@ -1,0 +1,119 @@
+// Primes below 2^31, in 32-bit lanes. R is 2^32, and a loose value is below 2 p.
+#define LANES (SIMD_BYTES / 4)
+#define RADIX_BITS 32
+#define ROUND_STAGES (SIMD_BYTES == 64 ? 3 : 2)
+#define PRODUCT_PICOSECONDS 1500
+
+typedef uint32_t lane;
+typedef halves vector;
+
+typedef struct modulus {
+  vector p, inverse; // 1 / p mod R
+  vector radix, radix_squared;
+  vector unit_quotient; // floor(R / p)
+  bool small;           // 3 p < R, so one subtraction does not make every word loose
+} modulus;
+
+// Shoup's form: a plain value, and floor(value R / p).
+typedef struct twiddle {
+  vector value, quotient;
+} twiddle;
+
+// A twiddle in registers.
+typedef struct multiplier {
+  vector value;
+  words even_quotient, odd_quotient;
+} multiplier;
+
+// For even and odd lanes: the total mod 2^64, and the total of the high halves of what was added.
+typedef struct sum {
+  words wrapped[2], high[2];
+} sum;
+
+INLINE vector spread(const element *x) { return all_halves((lane)x->limb[0]); }
+INLINE vector spread_lane(const vector *x, size_t index) { return all_halves(((const lane *)x)[index]); }
+INLINE unsigned zero_lanes(vector x) { return zero_halves(x); }
+
+static void prepare_modulus(modulus *m, const field *f) {
+  uint64_t p = f->modulus.limb[0], radix = f->radix.limb[0];
+  *m = (modulus){.p = all_halves((lane)p),
+                 .inverse = all_halves((lane)-f->negated_inverse),
+                 .radix = all_halves((lane)radix),
+                 .radix_squared = all_halves((lane)(radix * radix % p)),
+                 .unit_quotient = all_halves((lane)(UINT32_MAX / p)),
+                 .small = 3 * p <= UINT32_MAX};
+}
+
+INLINE vector high_product(vector a, words even, words odd) {
+  return high_halves(multiply_low_halves((words)a, even), multiply_low_halves(odd_halves((words)a), odd));
+}
+
+INLINE vector reduce(const modulus *m, vector x) { return minimum(x, x - m->p); }
+
+// Makes any bit pattern loose.
+INLINE vector admit(const modulus *m, vector x) {
+  if (!m->small) return reduce(m, x);
+  return x - high_product(x, (words)m->unit_quotient, (words)m->unit_quotient) * m->p;
+}
+
+INLINE vector add(const modulus *m, vector a, vector b) { return reduce(m, a + b); }
+INLINE vector subtract(const modulus *m, vector a, vector b) { return minimum(a - b, a - b + m->p); }
+
+// A word whose high half is x / R, between -p and p.
+INLINE words cancel_low_half(const modulus *m, words x) {
+  return x - multiply_low_halves(multiply_low_halves(x, (words)m->inverse), (words)m->p);
+}
+
+// `a` may be any bit pattern.
+INLINE vector multiply(const modulus *m, vector a, vector b) {
+  words even = multiply_low_halves((words)a, (words)b);
+  words odd = multiply_low_halves(odd_halves((words)a), odd_halves((words)b));
+  vector x = high_halves(cancel_low_half(m, even), cancel_low_half(m, odd));
+  return minimum(x, x + m->p);
+}
+
+// For w R mod p = x, w R = quotient p + x.
+INLINE twiddle make_twiddle(const modulus *m, vector x) {
+  vector quotient = -(x * m->inverse);
+  return (twiddle){high_product(quotient, (words)m->p, (words)m->p) + minimum(x, all_halves(1)), quotient};
+}
+
+INLINE multiplier whole_multiplier(const twiddle *w) {
+  return (multiplier){w->value, (words)w->quotient, odd_halves((words)w->quotient)};
+}
+
+INLINE multiplier lane_multiplier(const twiddle *w, size_t index) {
+  words quotient = (words)spread_lane(&w->quotient, index);
+  return (multiplier){spread_lane(&w->value, index), quotient, quotient};
+}
+
+INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w) {
+  vector product = reduce(m, *y * w->value - high_product(*y, w->even_quotient, w->odd_quotient) * m->p);
+  vector base = reduce(m, *x);
+  *x = base + product;
+  *y = base + m->p - product;
+}
+
+// Two products fit a word.
+INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b) {
+  (void)m;
+  UNROLLED for (unsigned odd = 0; odd < 2; odd++) {
+    words both = {0};
+    UNROLLED for (unsigned i = 0; i < 2; i++) {
+      both += odd ? multiply_low_halves(odd_halves((words)a[i]), odd_halves((words)b[i]))
+                  : multiply_low_halves((words)a[i], (words)b[i]);
+    }
+    total->wrapped[odd] += both;
+    total->high[odd] += both >> 32;
+  }
+}
+
+INLINE vector finish_sum(const modulus *m, const sum *total) {
+  words upper[2];
+  UNROLLED for (unsigned odd = 0; odd < 2; odd++) {
+    upper[odd] = total->high[odd] + ((total->wrapped[odd] - (total->high[odd] << 32)) >> 32);
+  }
+  vector low = multiply(m, high_halves(total->wrapped[0] << 32, total->wrapped[1] << 32), all_halves(1));
+  vector middle = multiply(m, high_halves(total->wrapped[0], total->wrapped[1]), m->radix);
+  return add(m, add(m, low, middle), multiply(m, high_halves(upper[0], upper[1]), m->radix_squared));
+}

@@ -1,0 +1,100 @@
+// p = h^2 - h + 1 for h = 2^32, in 64-bit lanes. R is h^2, and a loose value is any word.
+// Modulo p, h^2 = h - 1 and h^3 = -1; so 1 / h = -(h - 1) and 1 / h^2 = -h.
+#define LANES (SIMD_BYTES / 8)
+#define RADIX_BITS 64
+#define ROUND_STAGES 2
+#define PRODUCT_PICOSECONDS 2200
+
+typedef uint64_t lane;
+typedef words vector;
+
+typedef struct modulus {
+  vector p, wrap; // h - 1
+} modulus;
+
+// w h and -w h^2. With one for each half of the other operand, a product has 96 bits and needs half a reduction.
+typedef struct twiddle {
+  vector for_low, for_high;
+} twiddle;
+
+// A twiddle in registers, by halves.
+typedef struct multiplier {
+  vector for_low[2], for_high[2];
+} multiplier;
+
+// For each power of h: the total mod 2^64, and the total of the high halves of what was added.
+typedef struct sum {
+  words wrapped[3], high[3];
+} sum;
+
+INLINE vector spread(const element *x) { return all_words(x->limb[0]); }
+INLINE vector spread_lane(const vector *x, size_t index) { return all_words(((const lane *)x)[index]); }
+INLINE unsigned zero_lanes(vector x) { return zero_words(x); }
+
+static void prepare_modulus(modulus *m, const field *f) { *m = (modulus){spread(&f->modulus), spread(&f->radix)}; }
+
+INLINE vector admit(const modulus *m, vector x) { return (void)m, x; }
+
+// For b up to p. The result is reduced if `a` is.
+INLINE vector subtract(const modulus *m, vector a, vector b) { return add_if_below(a - b, a, b, m->p); }
+INLINE vector add(const modulus *m, vector a, vector b) { return subtract(m, a, m->p - b); }
+INLINE vector reduce(const modulus *m, vector x) { return subtract(m, x, m->p); }
+
+// high + (the low half of `low`) / h.
+INLINE vector add_fraction(const modulus *m, vector high, vector low) {
+  return subtract(m, high, multiply_low_halves(low, m->wrap));
+}
+
+INLINE vector multiply(const modulus *m, vector a, vector b) {
+  vector a_high = odd_halves(a), b_high = odd_halves(b);
+  vector low = multiply_low_halves(a, b);
+  vector cross = multiply_low_halves(a_high, b) + (low >> 32);
+  vector middle = multiply_low_halves(a, b_high) + (cross & m->wrap);
+  vector high = multiply_low_halves(a_high, b_high) + (cross >> 32) + (middle >> 32);
+  return subtract(m, add_fraction(m, high, middle), low << 32);
+}
+
+INLINE twiddle make_twiddle(const modulus *m, vector x) { return (twiddle){add_fraction(m, x >> 32, x), m->p - x}; }
+
+INLINE multiplier whole_multiplier(const twiddle *w) {
+  return (multiplier){{w->for_low, odd_halves(w->for_low)}, {w->for_high, odd_halves(w->for_high)}};
+}
+
+INLINE vector spread_half(const vector *x, size_t index) { return (vector)all_halves((*(const halves *)x)[index]); }
+
+INLINE multiplier lane_multiplier(const twiddle *w, size_t index) {
+  return (multiplier){{spread_half(&w->for_low, 2 * index), spread_half(&w->for_low, 2 * index + 1)},
+                      {spread_half(&w->for_high, 2 * index), spread_half(&w->for_high, 2 * index + 1)}};
+}
+
+INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w) {
+  vector y_high = odd_halves(*y);
+  vector low_plus = multiply_low_halves(*y, w->for_low[0]), low_minus = multiply_low_halves(y_high, w->for_high[0]);
+  vector low = low_plus - low_minus;
+  vector plus = multiply_low_halves(*y, w->for_low[1]) + (low >> 32);
+  vector minus = add_if_below(multiply_low_halves(y_high, w->for_high[1]), low_plus, low_minus, all_words(1ULL << 32));
+  vector product = add_fraction(m, subtract(m, plus, minus), low);
+  *y = subtract(m, *x, product);
+  *x = add_if_below(*x + product, *x + product, product, m->wrap);
+}
+
+INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b) {
+  (void)m;
+  UNROLLED for (unsigned i = 0; i < 2; i++) {
+    UNROLLED for (unsigned j = 0; j < 4; j++) {
+      words product = multiply_low_halves(j / 2 ? odd_halves(a[i]) : a[i], j % 2 ? odd_halves(b[i]) : b[i]);
+      total->wrapped[j / 2 + j % 2] += product;
+      total->high[j / 2 + j % 2] += product >> 32;
+    }
+  }
+}
+
+INLINE vector finish_sum(const modulus *m, const sum *total) {
+  vector digit[4] = {{0}};
+  UNROLLED for (unsigned k = 0; k < 3; k++) {
+    digit[k] += total->wrapped[k] - (total->high[k] << 32);
+    digit[k + 1] += total->high[k];
+  }
+  vector low = add(m, multiply(m, digit[0], all_words(1)), multiply(m, digit[1], m->wrap + 1));
+  return add(m, add(m, low, digit[2]), multiply(m, digit[3], m->p - 1));
+}

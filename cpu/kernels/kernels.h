@@ -1,0 +1,100 @@
+// The inner loops, compiled once for each width of field and each instruction set. They work on arrays of vectors. A
+// vector holds one element in each lane, in a layout that only its kernels know.
+//
+// A reduced value is below p. A loose one is only congruent to the element: it comes from `load` or `butterflies`.
+// Products are divided by R = 2^radix_bits. So a multiplier is held as x R, and the other operand keeps its form.
+#ifndef ZKPOLY_CPU_KERNELS_KERNELS_H
+#define ZKPOLY_CPU_KERNELS_KERNELS_H
+
+#include <stddef.h>
+
+#include "fields/field.h"
+
+enum {
+  MAX_LANES = 16,
+  MAX_STAGES = 12,    // of one call to `butterflies`
+  MAX_DOT_TERMS = 256 // of one call to `dot`
+};
+
+// Where the lanes of one vector are in memory.
+typedef struct bundle {
+  unsigned lanes;  // in use; the others load as zero and are not stored
+  unsigned starts; // a bit for each lane that does not directly follow the one before it
+  uint64_t offset[MAX_LANES];
+} bundle;
+
+// Bundles, each repeated over rows. Row r of bundle b is vector b * pitch + slot, where the slot is r or slots[r].
+// Offsets and strides in memory are in bytes.
+typedef struct tile {
+  const bundle *bundles;
+  size_t bundle_count, pitch, rows;
+  uint64_t row_stride;
+  const uint16_t *slots;
+} tile;
+
+// An array of vectors for each part of an element, `pitch` bytes apart.
+typedef struct strip {
+  char *data;
+  size_t pitch;
+  unsigned degree;
+} strip;
+
+// An extension's product: each group sums some products of parts, and adds multiples of the sum to the result's parts.
+typedef struct product_rule {
+  unsigned groups;
+  struct {
+    uint16_t pairs_end, shares_end;
+  } group[ZKPOLY_MAX_DEGREE * ZKPOLY_MAX_DEGREE];
+  struct {
+    uint8_t left, right;
+  } pair[ZKPOLY_MAX_DEGREE * ZKPOLY_MAX_DEGREE];
+  struct {
+    uint8_t part;
+    bool scaled; // by the next of the scales
+  } share[ZKPOLY_MAX_DEGREE * ZKPOLY_MAX_DEGREE * ZKPOLY_MAX_DEGREE];
+  const void *scales;
+} product_rule;
+
+// What `butterflies` multiplies by: one twiddle for each block of each stage, or with `varying` one for each lane.
+typedef struct twiddle_table {
+  void *entries; // at most 2^stages + stages twiddles
+  unsigned stages;
+  bool varying;
+} twiddle_table;
+
+typedef struct kernels {
+  unsigned lanes, radix_bits;
+  unsigned product_picoseconds; // roughly, for one vector; decides how many threads a job is worth
+  size_t vector_bytes, twiddle_bytes, modulus_bytes;
+
+  // The other functions take what this writes.
+  void (*prepare)(void *modulus, const field *f);
+  // Puts the integer x in every lane.
+  void (*spread)(void *out, const element *x);
+  void (*load)(const void *modulus, const tile *shape, void *vectors, const char *memory);
+  // Reduces the vectors first if they are loose, and may overwrite them.
+  void (*store)(const void *modulus, const tile *shape, void *vectors, char *memory, bool loose);
+  void (*reduce)(const void *modulus, void *vectors, size_t count);
+
+  // These take and give reduced values, but a product's `a` may be loose. `out` may be an input. With `repeat`, one
+  // vector of b serves for all.
+  void (*add)(const void *modulus, void *out, const void *a, const void *b, size_t count);
+  void (*subtract)(const void *modulus, void *out, const void *a, const void *b, size_t count);
+  void (*multiply)(const void *modulus, void *out, const void *a, const void *b, size_t count, bool repeat);
+  void (*multiply_extended)(const void *modulus, const product_rule *rule, const strip *out, const strip *a,
+                            const strip *b, size_t count, bool repeat);
+  // Masks have a bit for each lane.
+  void (*copy_lanes)(void *out, const void *from, unsigned mask);
+  unsigned (*zero_lanes)(const void *reduced);
+
+  // With w of order 2^stages, lane s of `roots` is w to the power of s with its stages - 1 bits reversed.
+  void (*make_twiddles)(const void *modulus, const twiddle_table *table, const void *roots, const void *z);
+  // Takes a polynomial's coefficients to its values at z w^t, with t in bit-reversed order. Only the first
+  // 2^(stages - skipped) coefficients are read, and the rest count as zero.
+  void (*butterflies)(const void *modulus, const twiddle_table *table, void *vectors, unsigned skipped);
+
+  // The sum of a[i] b[i], where `a` is as loaded and b is reduced. With `by_lane`, b[i] is the i-th of b's lanes.
+  void (*dot)(const void *modulus, void *out, const void *a, const void *b, size_t count, bool by_lane);
+} kernels;
+
+#endif

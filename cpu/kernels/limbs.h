@@ -1,0 +1,232 @@
+// Primes of WORDS words whose top bit is clear, cut into limbs that leave room for carries in 64-bit lanes.
+// A reduced value has carried limbs. A loose one has not, its top limb may have wrapped below zero, and it is below
+// 2^LOOSE_BITS: it starts below 2^(64 WORDS), and each of at most MAX_STAGES butterflies adds less than that.
+#ifdef LEVEL_IFMA
+#define LIMB_BITS 52
+#define BORROW_BITS 58 // a product's limbs are below 2^BORROW_BITS
+#define PRODUCT_PICOSECONDS (1200 * WORDS * WORDS)
+#define EACH_ROW UNROLLED
+#else
+#define LIMB_BITS 29
+#define BORROW_BITS 29
+#define PRODUCT_PICOSECONDS (2500 * WORDS * WORDS)
+#define EACH_ROW _Pragma("GCC unroll 1")
+#endif
+
+#define LANES (SIMD_BYTES / 8)
+#define ROUND_STAGES 1
+#define LOOSE_BITS (64 * WORDS + 4)
+#define LIMBS ((LOOSE_BITS + LIMB_BITS - 1) / LIMB_BITS)
+#define RADIX_BITS (LIMBS * LIMB_BITS)
+#define LIMB_MASK ((1ULL << LIMB_BITS) - 1)
+#define ESTIMATE_SHIFT (LOOSE_BITS - 29)
+
+typedef struct vector {
+  words limb[LIMBS];
+} vector;
+
+typedef struct modulus {
+  vector p, complement; // R - p
+  vector bias[2];       // p and 2 p, where each limb has borrowed 2^BORROW_BITS from the next
+  vector radix;
+  words negated_inverse;
+  words reciprocal; // just under 2^(ESTIMATE_SHIFT + 32) / p
+  bool small;       // too small for `reciprocal`
+} modulus;
+
+typedef vector twiddle;
+typedef vector multiplier;
+
+typedef struct sum {
+  words limb[2 * LIMBS];
+} sum;
+
+// The bits from `position` up of `count` digits of `digit_bits` each. At least `wanted` of them are right.
+INLINE words bits_at(const words *digits, unsigned count, unsigned digit_bits, unsigned position, unsigned wanted) {
+  unsigned first = position / digit_bits;
+  words bits = first < count ? digits[first] >> position % digit_bits : (words){0};
+  UNROLLED for (unsigned i = 1; i < 4; i++) {
+    unsigned shift = (first + i) * digit_bits - position;
+    if (first + i < count && shift < wanted) bits |= digits[first + i] << shift;
+  }
+  return bits;
+}
+
+INLINE vector from_words(const words *word) {
+  vector x;
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) x.limb[i] =
+      bits_at(word, WORDS, 64, i * LIMB_BITS, LIMB_BITS) & LIMB_MASK;
+  return x;
+}
+
+INLINE vector read_lanes(const modulus *m, const char *const *at) {
+  (void)m;
+  words word[WORDS];
+  UNROLLED for (unsigned i = 0; i < WORDS; i += 2) {
+    words even = gather_blocks(at, 8 * i), odd = gather_blocks(at + 1, 8 * i);
+    word[i] = pair_low_words(even, odd);
+    word[i + 1] = pair_high_words(even, odd);
+  }
+  return from_words(word);
+}
+
+INLINE void write_lanes(char *const *at, const vector *x) {
+  UNROLLED for (unsigned i = 0; i < WORDS; i += 2) {
+    words low = bits_at(x->limb, LIMBS, LIMB_BITS, 64 * i, 64);
+    words high = bits_at(x->limb, LIMBS, LIMB_BITS, 64 * i + 64, 64);
+    scatter_blocks(at, 8 * i, pair_low_words(low, high));
+    scatter_blocks(at + 1, 8 * i, pair_high_words(low, high));
+  }
+}
+
+INLINE vector spread(const element *x) {
+  words word[WORDS];
+  UNROLLED for (unsigned i = 0; i < WORDS; i++) word[i] = all_words(x->limb[i]);
+  return from_words(word);
+}
+
+INLINE vector spread_lane(const vector *x, size_t index) {
+  vector same;
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) same.limb[i] = all_words(x->limb[i][index]);
+  return same;
+}
+
+INLINE unsigned zero_lanes(vector x) {
+  UNROLLED for (unsigned i = 1; i < LIMBS; i++) x.limb[0] |= x.limb[i];
+  return zero_words(x.limb[0]);
+}
+
+INLINE void carry(words *limb, unsigned count) {
+  UNROLLED for (unsigned i = 0; i + 1 < count; i++) {
+    limb[i + 1] += limb[i] >> LIMB_BITS;
+    limb[i] &= LIMB_MASK;
+  }
+}
+
+static void prepare_modulus(modulus *m, const field *f) {
+  element radix = element_shift(f, f->radix, RADIX_BITS - 64 * WORDS);
+  uint64_t top = f->modulus.limb[WORDS - 1];
+  m->p = spread(&f->modulus);
+  m->radix = spread(&radix);
+  m->negated_inverse = all_words(f->negated_inverse & LIMB_MASK);
+  m->reciprocal = all_words(UINT64_MAX / ((top >> (ESTIMATE_SHIFT - 32) % 64) + 1));
+  m->small = !(top >> (ESTIMATE_SHIFT + 2) % 64);
+  for (unsigned i = 0; i < LIMBS; i++) {
+    uint64_t borrowed = (i + 1 < LIMBS ? 1ULL << BORROW_BITS : 0) - (i ? 1ULL << (BORROW_BITS - LIMB_BITS) : 0);
+    m->complement.limb[i] = LIMB_MASK + !i - m->p.limb[i];
+    m->bias[0].limb[i] = m->p.limb[i] + borrowed;
+    m->bias[1].limb[i] = 2 * m->p.limb[i] + borrowed;
+  }
+}
+
+// Adds a b to the LIMBS + 1 limbs of the total.
+INLINE void add_row(words *total, words a, const vector *b) {
+  UNROLLED for (unsigned j = 0; j < LIMBS; j++) {
+#ifdef LEVEL_IFMA
+    total[j] = add_low_product(total[j], a, b->limb[j]);
+    total[j + 1] = add_high_product(total[j + 1], a, b->limb[j]);
+#else
+    total[j] += multiply_low_halves(a, b->limb[j]);
+#endif
+  }
+}
+
+// Divides the LIMBS + 1 limbs of the total by 2^LIMB_BITS, modulo p.
+INLINE void drop_limb(const modulus *m, words *total) {
+#ifdef LEVEL_IFMA
+  add_row(total, add_low_product((words){0}, total[0], m->negated_inverse), &m->p);
+#else
+  add_row(total, multiply_low_halves(total[0], m->negated_inverse) & LIMB_MASK, &m->p);
+#endif
+  total[1] += total[0] >> LIMB_BITS;
+  UNROLLED for (unsigned j = 0; j < LIMBS; j++) total[j] = total[j + 1];
+  total[LIMBS] = (words){0};
+}
+
+// Below 2 p.
+INLINE vector loose_product(const modulus *m, vector a, const vector *b) {
+  carry(a.limb, LIMBS);
+  words total[LIMBS + 1] = {{0}};
+  EACH_ROW for (unsigned i = 0; i < LIMBS; i++) {
+    add_row(total, a.limb[i], b);
+    drop_limb(m, total);
+  }
+  vector product;
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) product.limb[i] = total[i];
+  return product;
+}
+
+// Reduces a value that is below 2 p modulo R.
+INLINE vector settle(const modulus *m, vector x) {
+  vector less;
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) less.limb[i] = x.limb[i] + m->complement.limb[i];
+  carry(x.limb, LIMBS);
+  carry(less.limb, LIMBS);
+  words take_less = (x.limb[LIMBS - 1] >> LIMB_BITS) - (less.limb[LIMBS - 1] >> LIMB_BITS);
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) x.limb[i] ^= (x.limb[i] ^ less.limb[i]) & take_less;
+  x.limb[LIMBS - 1] &= LIMB_MASK;
+  return x;
+}
+
+OUTLINE void multiply_into(const modulus *m, vector *out, const vector *a, const vector *b) {
+  *out = settle(m, loose_product(m, *a, b));
+}
+
+INLINE vector multiply(const modulus *m, vector a, vector b) {
+  multiply_into(m, &a, &a, &b);
+  return a;
+}
+
+// The top bits give a quotient that is right or one too small.
+INLINE vector reduce(const modulus *m, vector x) {
+  if (m->small) return multiply(m, x, m->radix);
+  carry(x.limb, LIMBS);
+  words quotient = multiply_low_halves(bits_at(x.limb, LIMBS, LIMB_BITS, ESTIMATE_SHIFT, 32), m->reciprocal) >> 32;
+  words total[LIMBS + 1] = {{0}};
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) total[i] = x.limb[i];
+  add_row(total, quotient, &m->complement);
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) x.limb[i] = total[i];
+  return settle(m, x);
+}
+
+INLINE vector add(const modulus *m, vector a, vector b) {
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) a.limb[i] += b.limb[i];
+  return settle(m, a);
+}
+
+INLINE vector subtract(const modulus *m, vector a, vector b) {
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) a.limb[i] += m->bias[0].limb[i] - b.limb[i];
+  return settle(m, a);
+}
+
+INLINE twiddle make_twiddle(const modulus *m, vector x) { return (void)m, x; }
+INLINE multiplier whole_multiplier(const twiddle *w) { return *w; }
+INLINE multiplier lane_multiplier(const twiddle *w, size_t index) { return spread_lane(w, index); }
+
+INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w) {
+  vector product = loose_product(m, *y, w);
+  if (BORROW_BITS == LIMB_BITS) carry(product.limb, LIMBS);
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) {
+    y->limb[i] = x->limb[i] + m->bias[1].limb[i] - product.limb[i];
+    x->limb[i] += product.limb[i];
+  }
+}
+
+// 52-bit limbs have room for MAX_DOT_TERMS products.
+INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b) {
+  (void)m;
+  EACH_ROW for (unsigned i = 0; i < LIMBS; i++) {
+    add_row(total->limb + i, a[0].limb[i], &b[0]);
+    add_row(total->limb + i, a[1].limb[i], &b[1]);
+  }
+  if (BORROW_BITS == LIMB_BITS) carry(total->limb, 2 * LIMBS);
+}
+
+INLINE vector finish_sum(const modulus *m, const sum *total) {
+  words low[LIMBS + 1] = {{0}};
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) low[i] = total->limb[i];
+  EACH_ROW for (unsigned i = 0; i < LIMBS; i++) drop_limb(m, low);
+  vector x;
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) x.limb[i] = low[i] + total->limb[LIMBS + i];
+  return reduce(m, x);
+}

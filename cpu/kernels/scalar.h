@@ -1,0 +1,113 @@
+// Any prime of WORDS words, one element at a time. R is 2^(64 WORDS), and loose values are reduced too.
+#define LANES 1
+#define RADIX_BITS (64 * WORDS)
+#define ROUND_STAGES 1
+#define PRODUCT_PICOSECONDS (1500 * WORDS * WORDS)
+
+__extension__ typedef unsigned __int128 double_word;
+
+typedef struct vector {
+  uint64_t word[WORDS];
+} vector;
+
+typedef struct modulus {
+  vector p, radix;
+  uint64_t negated_inverse;
+} modulus;
+
+typedef vector twiddle;
+typedef vector multiplier;
+typedef vector sum;
+
+INLINE vector spread(const element *x) {
+  vector same;
+  memcpy(&same, x, sizeof same);
+  return same;
+}
+
+INLINE vector spread_lane(const vector *x, size_t index) { return x[index]; }
+INLINE unsigned zero_lanes(vector x) { return !memcmp(&x, &(vector){{0}}, sizeof x); }
+
+static void prepare_modulus(modulus *m, const field *f) {
+  *m = (modulus){spread(&f->modulus), spread(&f->radix), f->negated_inverse};
+}
+
+// Adds the bits of b that are in `filter`, and returns the carry.
+INLINE uint64_t add_words(vector *a, const vector *b, uint64_t filter) {
+  uint64_t carry = 0;
+  UNROLLED for (unsigned i = 0; i < WORDS; i++) {
+    uint64_t first = __builtin_add_overflow(a->word[i], b->word[i] & filter, &a->word[i]);
+    carry = first + __builtin_add_overflow(a->word[i], carry, &a->word[i]);
+  }
+  return carry;
+}
+
+INLINE uint64_t subtract_words(vector *a, const vector *b) {
+  uint64_t borrow = 0;
+  UNROLLED for (unsigned i = 0; i < WORDS; i++) {
+    uint64_t first = __builtin_sub_overflow(a->word[i], b->word[i], &a->word[i]);
+    borrow = first + __builtin_sub_overflow(a->word[i], borrow, &a->word[i]);
+  }
+  return borrow;
+}
+
+// For b up to p.
+INLINE vector subtract(const modulus *m, vector a, vector b) {
+  uint64_t borrow = subtract_words(&a, &b);
+  add_words(&a, &m->p, -borrow);
+  return a;
+}
+
+INLINE vector add(const modulus *m, vector a, vector b) {
+  vector negated = m->p;
+  subtract_words(&negated, &b);
+  return subtract(m, a, negated);
+}
+
+// `a` may be any bit pattern. Only a prime of one word can have its top bit set, and overflow the running total.
+INLINE vector multiply(const modulus *m, vector a, vector b) {
+  if (WORDS == 1) {
+    double_word product = (double_word)a.word[0] * b.word[0];
+    double_word multiple = (double_word)((uint64_t)product * -m->negated_inverse) * m->p.word[0];
+    return subtract(m, (vector){{(uint64_t)(product >> 64)}}, (vector){{(uint64_t)(multiple >> 64)}});
+  }
+  vector total = {{0}};
+  _Pragma("GCC unroll 1") for (unsigned i = 0; i < WORDS; i++) {
+    double_word product = (double_word)a.word[i] * b.word[0] + total.word[0];
+    uint64_t quotient = (uint64_t)product * m->negated_inverse;
+    double_word multiple = (double_word)quotient * m->p.word[0] + (uint64_t)product;
+    UNROLLED for (unsigned j = 1; j < WORDS; j++) {
+      product = (double_word)a.word[i] * b.word[j] + total.word[j] + (uint64_t)(product >> 64);
+      multiple = (double_word)quotient * m->p.word[j] + (uint64_t)product + (uint64_t)(multiple >> 64);
+      total.word[j - 1] = (uint64_t)multiple;
+    }
+    total.word[WORDS - 1] = (uint64_t)(product >> 64) + (uint64_t)(multiple >> 64);
+  }
+  return subtract(m, total, m->p);
+}
+
+INLINE vector reduce(const modulus *m, vector x) { return (void)m, x; }
+
+INLINE vector read_lanes(const modulus *m, const char *const *at) {
+  vector x;
+  memcpy(&x, at[0], sizeof x);
+  return x.word[WORDS - 1] < m->p.word[WORDS - 1] ? x : multiply(m, x, m->radix);
+}
+
+INLINE void write_lanes(char *const *at, const vector *x) { memcpy(at[0], x, sizeof *x); }
+
+INLINE twiddle make_twiddle(const modulus *m, vector x) { return (void)m, x; }
+INLINE multiplier whole_multiplier(const twiddle *w) { return *w; }
+INLINE multiplier lane_multiplier(const twiddle *w, size_t index) { return w[index]; }
+
+INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w) {
+  vector product = multiply(m, *y, *w);
+  *y = subtract(m, *x, product);
+  *x = add(m, *x, product);
+}
+
+INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b) {
+  for (unsigned i = 0; i < 2; i++) *total = add(m, *total, multiply(m, a[i], b[i]));
+}
+
+INLINE vector finish_sum(const modulus *m, const sum *total) { return (void)m, *total; }

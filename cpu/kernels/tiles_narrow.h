@@ -1,0 +1,145 @@
+// Loads and stores for elements of one lane. Each function serves both directions, so that they cannot disagree.
+
+// Rows are moved in blocks, so that neighbouring bundles find the cache lines that they share.
+enum { BLOCK_ROWS = LANES, MOST_SEGMENTS = LANES / 2 };
+
+INLINE size_t slot_of(const tile *shape, size_t row) { return shape->slots ? shape->slots[row] : row; }
+
+INLINE vector read_vector(const char *memory) {
+  vector x;
+  memcpy(&x, memory, sizeof x);
+  return x;
+}
+
+INLINE void transpose(vector *rows) {
+  enum { PER_BLOCK = 16 / sizeof(lane) };
+  words *pairs = (words *)rows;
+  if (sizeof(lane) == 4) {
+    UNROLLED for (unsigned i = 0; i + 3 < LANES; i += 4) {
+      halves a = (halves)rows[i], b = (halves)rows[i + 1], c = (halves)rows[i + 2], d = (halves)rows[i + 3];
+      pairs[i] = (words)pair_low(a, b);
+      pairs[i + 1] = (words)pair_low(c, d);
+      pairs[i + 2] = (words)pair_high(a, b);
+      pairs[i + 3] = (words)pair_high(c, d);
+    }
+  }
+  UNROLLED for (unsigned i = 0; i < LANES; i += 2) {
+    words a = pairs[i], b = pairs[i + 1];
+    pairs[i] = pair_low_words(a, b);
+    pairs[i + 1] = pair_high_words(a, b);
+  }
+  UNROLLED for (unsigned i = 0; i < PER_BLOCK; i++) transpose_blocks(pairs + i, PER_BLOCK);
+}
+
+// One bundle over some rows. `memory` is at row 0.
+typedef struct row_block {
+  const tile *shape;
+  const bundle *lanes;
+  vector *vectors;
+  char *memory;
+  size_t first, end;
+} row_block;
+
+INLINE void move_whole(const modulus *m, row_block b, bool storing) {
+  char *at = b.memory + b.lanes->offset[0] + b.first * b.shape->row_stride;
+  for (size_t row = b.first; row < b.end; row++, at += b.shape->row_stride) {
+    vector *slot = &b.vectors[slot_of(b.shape, row)];
+    if (storing) {
+      vector x = reduce(m, *slot);
+      memcpy(at, &x, sizeof x);
+    } else {
+      *slot = admit(m, read_vector(at));
+    }
+  }
+}
+
+INLINE void move_segments(const modulus *m, row_block b, bool storing) {
+  enum { HALVES = sizeof(lane) / 4 };
+  for (unsigned starts = b.lanes->starts; starts;) {
+    unsigned first = (unsigned)__builtin_ctz(starts);
+    starts &= starts - 1;
+    unsigned end = starts ? (unsigned)__builtin_ctz(starts) : b.lanes->lanes;
+    mask where = mask_of((1U << HALVES * end) - (1U << HALVES * first));
+    uintptr_t at = (uintptr_t)b.memory + b.lanes->offset[first] - first * sizeof(lane) + b.first * b.shape->row_stride;
+    for (size_t row = b.first; row < b.end; row++, at += b.shape->row_stride) {
+      vector *slot = &b.vectors[slot_of(b.shape, row)];
+      if (storing) {
+        store_where(where, (void *)at, (halves)reduce(m, *slot));
+      } else {
+        vector x = (vector)load_where(where, (const void *)at, first ? (halves)*slot : (halves){0});
+        *slot = starts ? x : admit(m, x);
+      }
+    }
+  }
+}
+
+INLINE void move_transposed(const modulus *m, row_block b, bool storing) {
+  vector rows[LANES];
+  char *at = b.memory + b.first * sizeof(lane);
+  UNROLLED for (unsigned i = 0; i < LANES; i++) {
+    if (storing) {
+      rows[i] = reduce(m, b.vectors[slot_of(b.shape, b.first + i)]);
+    } else {
+      rows[i] = i < b.lanes->lanes ? admit(m, read_vector(at + b.lanes->offset[i])) : (vector){0};
+    }
+  }
+  transpose(rows);
+  UNROLLED for (unsigned i = 0; i < LANES; i++) {
+    if (!storing) {
+      b.vectors[slot_of(b.shape, b.first + i)] = rows[i];
+    } else if (i < b.lanes->lanes) {
+      memcpy(at + b.lanes->offset[i], &rows[i], sizeof(vector));
+    }
+  }
+}
+
+INLINE void move_singly(const modulus *m, row_block b, bool storing) {
+  for (size_t row = b.first; row < b.end; row++) {
+    vector *slot = &b.vectors[slot_of(b.shape, row)];
+    *slot = storing ? reduce(m, *slot) : (vector){0};
+    char *at = b.memory + row * b.shape->row_stride;
+    for (unsigned i = 0; i < b.lanes->lanes; i++) {
+      char *own = (char *)slot + i * sizeof(lane);
+      memcpy(storing ? at + b.lanes->offset[i] : own, storing ? own : at + b.lanes->offset[i], sizeof(lane));
+    }
+  }
+  for (size_t row = b.first; row < b.end && !storing; row++) {
+    b.vectors[slot_of(b.shape, row)] = admit(m, b.vectors[slot_of(b.shape, row)]);
+  }
+}
+
+INLINE void move_tile(const modulus *shared, const tile *given, vector *vectors, char *memory, bool storing) {
+  const modulus m = *shared;
+  const tile shape = *given;
+  for (size_t first = 0; first < shape.rows; first += BLOCK_ROWS) {
+    size_t end = smaller(first + BLOCK_ROWS, shape.rows);
+    for (size_t i = 0; i < shape.bundle_count; i++) {
+      row_block b = {&shape, &shape.bundles[i], vectors + i * shape.pitch, memory, first, end};
+      if (b.lanes->starts == 1 && b.lanes->lanes == LANES) {
+        move_whole(&m, b, storing);
+      } else if (shape.row_stride == sizeof(lane) && end - first == LANES) {
+        move_transposed(&m, b, storing);
+      } else if (__builtin_popcount(b.lanes->starts) <= MOST_SEGMENTS) {
+        move_segments(&m, b, storing);
+      } else {
+        move_singly(&m, b, storing);
+      }
+    }
+  }
+}
+
+static void load_tile(const void *m, const tile *shape, void *vectors, const char *memory) {
+  move_tile(m, shape, vectors, (char *)memory, false);
+}
+
+// Reducing costs less than asking whether to.
+static void store_tile(const void *m, const tile *shape, void *vectors, char *memory, bool loose) {
+  (void)loose;
+  move_tile(m, shape, vectors, memory, true);
+}
+
+static void copy_lanes(void *out, const void *from, unsigned lanes) {
+  unsigned bits = sizeof(lane) == 4 ? lanes : 0;
+  for (unsigned i = 0; sizeof(lane) == 8 && i < LANES; i++) bits |= (lanes >> i & 1) * 3 << 2 * i;
+  *(halves *)out = blend(mask_of(bits), *(const halves *)from, *(halves *)out);
+}

@@ -1,0 +1,179 @@
+// Runs one pass, tile by tile: load, butterflies, store.
+//
+// The lines of a block give the outputs whose index is r modulo the number of blocks, where the residue r is the
+// block's number with its bits reversed. A line's butterflies evaluate its rows at z w^t, for z = (ratio
+// root^r)^offsets.
+#include <string.h>
+
+#include "cpu/runs.h"
+#include "cpu/transform.h"
+
+// A lane's line gives its residue. Lanes that are not in use repeat the first.
+typedef struct residues {
+  uint64_t of_lane[MAX_LANES];
+} residues;
+
+typedef struct cursor {
+  uint64_t count[AXES], at[AXES], lines_left;
+} cursor;
+
+static cursor cursor_at(const pass_run *work, uint64_t line) {
+  const pass *p = work->pass;
+  cursor c = {.count = {work->columns, p->count[OFFSET], p->count[BLOCK]}};
+  c.lines_left = work->columns * p->count[OFFSET] * p->count[BLOCK] - line;
+  for (unsigned i = 0; i < AXES && line; i++) {
+    c.at[p->order[i]] = line % c.count[p->order[i]];
+    line /= c.count[p->order[i]];
+  }
+  return c;
+}
+
+// Not past the end of the fastest axis.
+static void advance(const pass *p, cursor *c, uint64_t lines) {
+  c->lines_left -= lines;
+  c->at[p->order[0]] += lines;
+  for (unsigned i = 0; i + 1 < AXES && c->at[p->order[i]] == c->count[p->order[i]]; i++) {
+    c->at[p->order[i]] = 0;
+    c->at[p->order[i + 1]]++;
+  }
+}
+
+static void append_lines(const pass *p, const pass_side *side, const cursor *c, unsigned lines, size_t element_bytes,
+                         bundle *to) {
+  uint64_t start = c->at[COLUMN] * side->stride[COLUMN] + c->at[BLOCK] * side->stride[BLOCK];
+  unsigned pieces = side->offset_reversed && p->order[0] == OFFSET ? lines : 1;
+  for (unsigned i = 0; i < pieces; i++) {
+    uint64_t offset = side->offset_reversed ? reverse_bits(c->at[OFFSET] + i, p->offset_bits) : c->at[OFFSET];
+    bundle_append(to, element_bytes, start + offset * side->stride[OFFSET], side->stride[p->order[0]],
+                  pieces > 1 ? 1 : lines);
+  }
+}
+
+static void next_bundle(const pass_run *work, cursor *c, bundle *from, bundle *to, residues *residue) {
+  const pass *p = work->pass;
+  const algebra *a = &work->self->base.algebra;
+  bundle_clear(from);
+  bundle_clear(to);
+  while (from->lanes < a->lanes && c->lines_left) {
+    unsigned lines = (unsigned)smaller(a->lanes - from->lanes, c->count[p->order[0]] - c->at[p->order[0]]);
+    uint64_t block = c->at[BLOCK], value = 0;
+    for (unsigned i = 0; i < lines; i++, block++) {
+      if (!i || p->order[0] == BLOCK) value = p->reversed ? block : reverse_bits(block, p->block_bits);
+      residue->of_lane[from->lanes + i] = value;
+    }
+    append_lines(p, &p->side[FROM], c, lines, a->element_bytes, from);
+    append_lines(p, &p->side[TO], c, lines, a->element_bytes, to);
+    advance(p, c, lines);
+  }
+  for (unsigned i = from->lanes; i < a->lanes; i++) residue->of_lane[i] = residue->of_lane[0];
+}
+
+// The row of short input that only some lines have. `row` is zero to start with.
+static void load_ragged_row(const pass_run *work, cursor *c, strip row, strip spare) {
+  const pass *p = work->pass;
+  const job *whole = &work->self->base.work;
+  const algebra *a = &work->self->base.algebra;
+  bundle present;
+  bundle_clear(&present);
+  unsigned lanes = 0;
+  for (; present.lanes < a->lanes && c->lines_left; advance(p, c, 1)) {
+    uint64_t offset = p->reversed ? reverse_bits(c->at[OFFSET], p->offset_bits) : c->at[OFFSET];
+    uint64_t index = offset < p->ragged_offsets ? p->whole_rows * p->count[OFFSET] + offset : 0;
+    uint64_t position = whole->a.reversed ? reverse_bits(index, floor_log2(whole->input_rows)) : index;
+    lanes |= (unsigned)(offset < p->ragged_offsets) << present.lanes;
+    bundle_append(&present, a->element_bytes,
+                  (position * whole->a.row_stride + c->at[COLUMN] * whole->a.column_stride) * a->element_bytes, 0, 1);
+  }
+  if (!lanes) return;
+  a->kernels->load(a->modulus, &(tile){.bundles = &present, .bundle_count = 1, .rows = 1}, spare.data, work->from);
+  a->kernels->copy_lanes(row.data, spare.data, lanes);
+}
+
+static bool scales_output(const pass_run *work) {
+  return work->self->base.work.kind == JOB_INVERSE && work->pass->count[OFFSET] == 1;
+}
+
+// A thread keeps its twiddles for as long as the residues stay the same.
+typedef struct twiddle_state {
+  twiddle_table table;
+  residues residue;
+  bool made;
+} twiddle_state;
+
+static void update_twiddles(const pass_run *work, const pass_scratch *own, twiddle_state *state,
+                            const residues *residue) {
+  const transform *self = work->self;
+  const pass *p = work->pass;
+  const algebra *a = &self->base.algebra;
+  if (state->made && !memcmp(&state->residue, residue, a->lanes * sizeof(uint64_t))) return;
+  state->made = true;
+  state->residue = *residue;
+  state->table.varying = memcmp(residue->of_lane, residue->of_lane + 1, (a->lanes - 1) * sizeof(uint64_t)) != 0;
+
+  bool shifted = work->ratio && self->base.work.kind == JOB_FORWARD;
+  strip z = strip_copy(a, own->shift, shifted ? strip_at(a, work->ratio->rungs, p->offset_bits) : a->one, 1);
+  multiply_by_powers(a, z, ladder_above(a, self->root, p->offset_bits), residue->of_lane, own->spare);
+  a->kernels->make_twiddles(a->modulus, &state->table, self->small_roots.data, z.data);
+  if (!work->ratio || !scales_output(work)) return;
+
+  multiply_by_powers(a, strip_copy(a, own->scales, self->inverse_size, 1), *work->ratio, residue->of_lane, own->spare);
+  ladder by_row = ladder_above(a, *work->ratio, p->block_bits);
+  by_row.reversed = true;
+  extend_powers(a, own->scales, by_row, (size_t)1 << p->stages);
+}
+
+pass_scratch take_pass_scratch(const transform *self, arena *from) {
+  const algebra *a = &self->base.algebra;
+  size_t rows = (size_t)1 << self->most_stages;
+  pass_scratch own = {.shift = strip_take(a, from, 1, 1)};
+  own.spare = strip_take(a, from, 1, 1);
+  own.vectors = strip_take(a, from, self->tile_vectors, 1);
+  own.twiddles = arena_take(from, (rows + self->most_stages) * a->kernels->twiddle_bytes);
+  own.scales = strip_take(a, from, self->base.work.kind == JOB_INVERSE ? rows : 0, 1);
+  return own;
+}
+
+uint64_t pass_tiles(const pass_run *work) {
+  const pass *p = work->pass;
+  return divide_up(work->columns * p->count[OFFSET] * p->count[BLOCK],
+                   p->tile_bundles * work->self->base.algebra.lanes);
+}
+
+void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory) {
+  const pass_run *work = argument;
+  const transform *self = work->self;
+  const pass *p = work->pass;
+  const algebra *a = &self->base.algebra;
+  const pass_scratch own = take_pass_scratch(self, &memory);
+  size_t rows = (size_t)1 << p->stages;
+  unsigned input_bits = ceil_log2(p->whole_rows + (p->ragged_offsets != 0));
+  size_t padding = ((size_t)1 << input_bits) - p->whole_rows;
+  bundle from[MAX_TILE_BUNDLES], to[MAX_TILE_BUNDLES];
+  residues residue[MAX_TILE_BUNDLES];
+  twiddle_state twiddles = {.table = {own.twiddles, p->stages, false}};
+  cursor next = cursor_at(work, first * p->tile_bundles * a->lanes);
+
+  for (uint64_t i = first; i < end; i++) {
+    cursor ragged = next;
+    size_t count = 0;
+    for (; count < p->tile_bundles && next.lines_left; count++) {
+      next_bundle(work, &next, &from[count], &to[count], &residue[count]);
+    }
+    tile source = {from, count, rows + 1, p->whole_rows, p->side[FROM].row_stride, p->side[FROM].slots};
+    a->kernels->load(a->modulus, &source, own.vectors.data, work->from);
+
+    for (size_t b = 0; b < count && self->base.work.kind != JOB_REORDER; b++) {
+      strip lines = strip_at(a, own.vectors, b * source.pitch), absent = strip_at(a, lines, p->whole_rows);
+      if (padding) memset(absent.data, 0, padding * a->vector_bytes);
+      if (p->ragged_offsets) load_ragged_row(work, &ragged, absent, own.spare);
+      update_twiddles(work, &own, &twiddles, &residue[b]);
+      a->kernels->butterflies(a->modulus, &twiddles.table, lines.data, p->stages - input_bits);
+      if (!scales_output(work)) continue;
+      a->kernels->multiply(a->modulus, lines.data, lines.data, (work->ratio ? own.scales : self->inverse_size).data,
+                           rows, !work->ratio);
+    }
+
+    tile destination = {to, count, rows + 1, rows, p->side[TO].row_stride, p->side[TO].slots};
+    a->kernels->store(a->modulus, &destination, own.vectors.data, work->to, !scales_output(work));
+  }
+}
