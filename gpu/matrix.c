@@ -183,6 +183,9 @@ static zkpoly_status plan_matrix(gpu_device *device, const job *work, matrix_ste
                                   .columns = by_pair ? 1 : work->columns,
                                   .points = by_pair ? work->pair_count : work->points,
                                   .restores_radix = !evaluates && !f->montgomery};
+  for (unsigned i = 0; i < 2 && f->width == WIDTH_31; i++) {
+    arguments->negated_multiples[i] = arguments->field.negated_modulus << (31 - f->bits + i);
+  }
   // A dot product treats the parts of a weight alike, so it needs the degree but no table.
   gpu_algebra algebra = ALGEBRA_SINGLE;
   arguments->extension.degree = work->out.degree;

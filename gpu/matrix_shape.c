@@ -40,8 +40,8 @@ static unsigned choose_weights(const matrix_problem *problem, matrix_arguments *
 }
 
 // Neighbouring threads read neighbouring memory. Beyond that, a dot product wants many columns to share its weights.
-static void choose_cells(const matrix_problem *problem, matrix_arguments *arguments) {
-  unsigned cells = MATRIX_CELLS(problem->words);
+static void choose_cells(const matrix_problem *problem, matrix_arguments *arguments, unsigned tile) {
+  unsigned cells = MATRIX_CELLS(problem->words, tile);
   uint64_t threads = MATRIX_THREADS >> arguments->log_weight_groups;
   uint64_t rows = arguments->rows;
   uint64_t columns = arguments->columns;
@@ -83,7 +83,7 @@ static void choose_steps(const matrix_problem *problem, matrix_arguments *argume
   uint64_t least_cost = UINT64_MAX;
   for (uint64_t waves = least_waves; waves <= least_waves + 8; waves++) {
     uint64_t steps = divide_up(all_steps, larger(waves * resident / tiles, least_chunks));
-    steps = smaller(round_up(steps, MATRIX_DEPTH(problem->words, tile)), all_steps);
+    steps = smaller(round_up(steps, MATRIX_DEPTH(problem->words)), all_steps);
     if (problem->reversed) steps = power_of_two_above(steps);
     uint64_t chunks = divide_up(all_steps, steps);
     uint64_t cost = divide_up(tiles * chunks, resident) * (steps + block_cost) + (chunks > 1 ? fold_cost : 0);
@@ -95,10 +95,10 @@ static void choose_steps(const matrix_problem *problem, matrix_arguments *argume
 
 matrix_shape matrix_shape_choose(const matrix_problem *problem, matrix_arguments *arguments) {
   unsigned tile = choose_weights(problem, arguments);
-  choose_cells(problem, arguments);
+  choose_cells(problem, arguments, tile);
   choose_steps(problem, arguments, tile);
 
-  unsigned depth = MATRIX_DEPTH(problem->words, tile);
+  unsigned depth = MATRIX_DEPTH(problem->words);
   unsigned row_bytes = 4 * problem->words * (MATRIX_WEIGHTS(problem->words, tile) << arguments->log_weight_groups);
   unsigned step_bytes = row_bytes * (problem->evaluates ? 1 : arguments->lanes);
   uint64_t rounds = smaller(larger(STAGE_BYTES / step_bytes / depth, 1), divide_up(arguments->steps, depth));

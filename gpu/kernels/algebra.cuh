@@ -77,14 +77,36 @@ DEVICE typename F::Element product_part(const F &f, const extension_table &table
   return total;
 }
 
+// Montgomery's reduction of a sum below 2p 2^32.
+DEVICE Field31::Element divide_by_radix(const Field31 &f, uint64_t sum) {
+  uint32_t multiple = -(static_cast<uint32_t>(sum) * f.constants.negated_inverse);
+  return f.subtract({{f.tighten(sum >> 32)}}, {{high_product(multiple, f.prime())}});
+}
+
+template <class Element, int N>
+struct Parts {
+  Element part[N];
+};
+
+// An ordinary copy would pass through registers, all of it at once.
+template <class Element, int N>
+struct StackParts {
+  Element part[N];
+
+  StackParts() = default;
+  DEVICE StackParts(const StackParts &other) { *this = other; }
+  DEVICE StackParts &operator=(const StackParts &other) {
+    repeat<N, false>([&](int k) { part[k] = other.part[k]; });
+    return *this;
+  }
+};
+
 // N independent base elements. With `Fixed` false there are only `degree` of them, and loops over them are rolled.
 template <class Base, int N, bool Fixed = true>
 struct Independent {
   using F = Compact<Base>;
   using Element = typename F::Element;
-  struct Value {
-    Element part[N];
-  };
+  using Value = std::conditional_t<Fixed, Parts<Element, N>, StackParts<Element, N>>;
   static constexpr int PARTS = N;
   static constexpr bool IN_REGISTERS = Fixed && IS_SMALL<F>, IS_EXTENSION = false;
 
@@ -199,7 +221,6 @@ template <class F, int N = PACKED_ELEMENTS(F::WORDS)>
 struct Binomial : Extension<F, N, true> {
   using Extension<F, N, true>::Extension;
   using typename Extension<F, N, true>::Value;
-  using Element = typename F::Element;
 
   DEVICE Value multiply(const Value &x, const Value &y) const {
     const F &f = this->f;
@@ -207,10 +228,9 @@ struct Binomial : Extension<F, N, true> {
     return this->make([&](int k) {
       auto partner = [&](int i) { return i <= k ? y.part[k - i] : wrapped.part[N + k - i]; };
       if constexpr (F::WORDS == 1) {
-        uint64_t sum = 0; // below 4 p^2, so its high word is below 2p
+        uint64_t sum = 0;
         repeat<N, true>([&](int i) { sum += uint64_t{x.part[i].word[0]} * partner(i).word[0]; });
-        uint32_t multiple = -(static_cast<uint32_t>(sum) * f.constants.negated_inverse);
-        return f.subtract(Element{{f.tighten(sum >> 32)}}, Element{{high_product(multiple, f.prime())}});
+        return divide_by_radix(f, sum);
       } else {
         return f.add(f.multiply(x.part[0], partner(0)), f.multiply(x.part[1], partner(1)));
       }

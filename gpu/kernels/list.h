@@ -7,9 +7,9 @@
 // The host picks a variant by its distance from the first, so their order is gpu_algebra's, or that of the tiles.
 #define KERNELS(KERNEL)                                             \
   KERNEL(pointwise_single, POINTWISE_THREADS, 2)                    \
-  KERNEL(pointwise_binomial, POINTWISE_THREADS, 4)                  \
+  KERNEL(pointwise_binomial, POINTWISE_THREADS, 3)                  \
   KERNEL(pointwise_tabled, POINTWISE_THREADS, 1)                    \
-  KERNEL(pointwise_packed, POINTWISE_THREADS, 4)                    \
+  KERNEL(pointwise_packed, POINTWISE_THREADS, 3)                    \
   KERNEL(invert_single, POINTWISE_THREADS, 2)                       \
   KERNEL(invert_binomial, POINTWISE_THREADS, 2)                     \
   KERNEL(invert_tabled, POINTWISE_THREADS, 1)                       \

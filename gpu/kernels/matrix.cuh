@@ -4,15 +4,57 @@
 #include "gpu/kernels/algebra.cuh"
 #include "gpu/kernels/matrix.h"
 
+// How the inner loop sums products. Data passes through `admit` and weights through `admit_weight`, and a sum is
+// settled after at most two products.
+template <class F>
+struct Accumulator {
+  using Element = typename F::Element;
+  using Sum = typename F::Sum;
+  const F f;
+  const matrix_arguments &job;
+
+  DEVICE Element admit(const Element &x) const { return x; }
+  DEVICE Element admit_weight(const Element &x) const { return x; }
+  DEVICE void add(Sum &sum, const Element &x, const Element &weight) const { f.accumulate(sum, x, weight); }
+  DEVICE void settle(Sum &) const {}
+  DEVICE Element finish(const Sum &sum) const { return f.finish(sum); }
+};
+
+// Counting carries would take a third register, and time on the multiplier's pipe. Instead a settled sum is below
+// p 2^32, and each product is below p 2^31.
+template <>
+struct Accumulator<Field31> {
+  using Element = Field31::Element;
+  using Sum = uint64_t;
+  const Field31 f;
+  const matrix_arguments &job;
+
+  DEVICE Element admit(Element x) const {
+    const uint32_t below_twice = add_then_min(x.word[0], job.negated_multiples[1], x.word[0]);
+    return {add_then_min(below_twice, job.negated_multiples[0], below_twice)};
+  }
+  DEVICE Element admit_weight(Element x) const { return f.reduce(x); }
+  DEVICE void add(Sum &sum, Element x, Element weight) const {
+    Carry().multiply_add(sum, x.word[0], weight.word[0], true);
+  }
+  DEVICE void settle(Sum &sum) const {
+    uint32_t low, high;
+    split_words(sum, low, high);
+    sum = join_words(low, f.tighten(high));
+  }
+  DEVICE Element finish(Sum sum) const { return divide_by_radix(f, sum); }
+};
+
 template <class Base, int Tile>
 struct MatrixBlock {
   using F = Compact<Base>;
   using Element = typename F::Element;
-  static constexpr int CELLS = MATRIX_CELLS(F::WORDS), WEIGHTS = MATRIX_WEIGHTS(F::WORDS, Tile);
-  static constexpr int DEPTH = MATRIX_DEPTH(F::WORDS, Tile);
+  static constexpr int CELLS = MATRIX_CELLS(F::WORDS, Tile), WEIGHTS = MATRIX_WEIGHTS(F::WORDS, Tile);
+  static constexpr int DEPTH = MATRIX_DEPTH(F::WORDS);
 
   const matrix_arguments &job;
   const F f;
+  const Accumulator<F> accumulator{f, job};
   Element *const shared = static_cast<Element *>(shared_memory());
   const bool evaluates;
   const unsigned width; // weights in the tile: a power of two that divides the number of threads
@@ -47,11 +89,10 @@ struct MatrixBlock {
   }
 
   // What this leaves unwritten meets only zeros, or goes into sums that nobody reads.
-  DEVICE void stage_weights(uint32_t step) const {
+  DEVICE void stage_weights(uint32_t step, uint32_t steps) const {
     constexpr int BATCH = IS_SMALL<F> ? 8 / F::WORDS : 1;
     const Sweep mine = sweep();
     if (!mine.active) return;
-    uint32_t steps = job.steps - step < job.stage_steps ? job.steps - step : job.stage_steps;
     uint64_t start = evaluates ? step : first_row + uint64_t{step} * job.lanes;
     uint32_t count = evaluates ? steps : steps * job.lanes;
     if (!evaluates && count > job.rows - start) count = job.rows - start;
@@ -67,7 +108,7 @@ struct MatrixBlock {
         from += pitch;
       });
       repeat<BATCH, true>([&](int i) {
-        if (row + i * mine.rows_at_once < count) store_aligned(to, loaded[i]);
+        if (row + i * mine.rows_at_once < count) store_aligned(to, accumulator.admit_weight(loaded[i]));
         to += MATRIX_THREADS;
       });
     }
@@ -84,47 +125,49 @@ struct MatrixBlock {
     const unsigned column = job.columns_adjacent ? inner : outer, lane = job.columns_adjacent ? outer : inner;
 
     const uint64_t rows_left = job.rows - first_row;
-    const int rows = rows_left < job.steps * job.lanes ? rows_left : job.steps * job.lanes;
+    const uint32_t rows = rows_left < job.steps * job.lanes ? rows_left : job.steps * job.lanes;
     const uint64_t base_column = job.pairs ? job.pairs[first_point].column : first_column;
+    // Steps go from last to first, so that only the loads before the loop can meet the end of the rows.
+    const uint32_t steps = (rows - 1) / job.lanes + 1;
+    const uint64_t pitch = job.lanes * job.a.row_stride;
     const char *from[CELLS];
-    int ends[CELLS]; // a cell has data while `loaded` is below its end
+    Element ring[DEPTH][CELLS];
     repeat<CELLS, true>([&](int c) {
-      unsigned my_column = column + c * job.cell_columns, my_lane = lane + c * job.cell_lanes;
-      from[c] = Single<F>::address(job.a, first_row + my_lane, base_column + my_column);
-      ends[c] = active && first_column + my_column < job.columns ? rows - static_cast<int>(my_lane) : 0;
+      const uint32_t my_column = column + c * job.cell_columns,
+                     row = (steps - 1) * job.lanes + lane + c * job.cell_lanes;
+      // A cell past the last column repeats the first, which is cheaper than asking at each load.
+      from[c] = Single<F>::address(job.a, first_row + row,
+                                   base_column + (first_column + my_column < job.columns ? my_column : 0));
+      repeat<DEPTH, true>([&](int slot) {
+        bool has_data = row - slot * job.lanes < rows;
+        ring[slot][c] = has_data ? Element::template load<Cache::ReadOnly>(from[c]) : f.zero();
+        step_back(from[c], pitch);
+      });
     });
 
-    const uint64_t pitch = job.lanes * job.a.row_stride;
-    int loaded = 0;
-    Element ring[DEPTH][CELLS];
-    auto load = [&](int slot) {
-      repeat<CELLS, true>([&](int c) {
-        ring[slot][c] = loaded < ends[c] ? Element::template load<Cache::ReadOnly>(from[c]) : f.zero();
-        from[c] += pitch;
-      });
-      loaded += job.lanes;
-    };
-    repeat<DEPTH, true>(load);
-
-    typename F::Sum sums[CELLS][WEIGHTS];
+    typename Accumulator<F>::Sum sums[CELLS][WEIGHTS] = {};
     const unsigned weight_pitch = evaluates ? width : width * job.lanes;
-    const int end = rows + DEPTH * job.lanes;
-    ROLLED for (uint32_t step = 0; loaded < end; step += job.stage_steps) {
-      stage_weights(step);
+    ROLLED for (uint32_t step = steps; step;) {
+      const uint32_t staged = step < job.stage_steps ? step : job.stage_steps, stage_start = step - staged;
+      stage_weights(stage_start, staged);
       block_barrier();
-      const Element *weights = shared + first_weight + (evaluates ? 0 : lane * width);
-      const int stage_rows = job.stage_steps * job.lanes,
-                stage_end = loaded + stage_rows < end ? loaded + stage_rows : end;
-      ROLLED while (loaded < stage_end) {
-        repeat<DEPTH, true>([&](int slot) {
+      const Element *weights = shared + first_weight + (evaluates ? 0 : lane * width) + staged * weight_pitch;
+      // The exit after each step also keeps the assembler from moving the loads away from where they are written.
+      ROLLED while (step > stage_start) {
+        UNROLLED for (int slot = 0; slot < DEPTH; slot++) {
+          weights -= weight_pitch;
           const auto row = load_aligned(reinterpret_cast<const Words<WEIGHTS * F::WORDS> *>(weights));
-          weights += weight_pitch;
-          repeat<WEIGHTS, true>([&](int w) {
-            const Element weight = F::from_words(row.word + w * F::WORDS);
-            repeat<CELLS, true>([&](int c) { f.accumulate(sums[c][w], ring[slot][c], weight); });
+          repeat<CELLS, true>([&](int c) {
+            const Element x = accumulator.admit(ring[slot][c]);
+            repeat<WEIGHTS, true>([&](int w) {
+              accumulator.add(sums[c][w], x, F::from_words(row.word + w * F::WORDS));
+              if (slot % 2) accumulator.settle(sums[c][w]);
+            });
+            if (step > DEPTH) ring[slot][c] = Element::template load<Cache::ReadOnly>(from[c]);
+            step_back(from[c], pitch);
           });
-          load(slot);
-        });
+          if (--step == stage_start) break;
+        }
       }
       block_barrier();
     }
@@ -133,7 +176,7 @@ struct MatrixBlock {
     repeat<CELLS, true>([&](int c) {
       Words<WEIGHTS * F::WORDS> row;
       repeat<WEIGHTS, true>([&](int w) {
-        const Element sum = f.finish(sums[c][w]);
+        const Element sum = accumulator.finish(sums[c][w]);
         repeat<F::WORDS, true>([&](int i) { row.word[w * F::WORDS + i] = sum.word[i]; });
       });
       unsigned cell = (lane + c * job.cell_lanes) * job.tile_columns + column + c * job.cell_columns;

@@ -14,13 +14,13 @@
 #define POINT_POWERS_THREADS 128
 
 // A thread sums CELLS (column, lane) pairs against WEIGHTS weights, with DEPTH steps of loads in flight. The register
-// file decides these for each size of tile, 0 to 2, and only one-word fields have room for the largest.
-#define MATRIX_TILES(words) ((words) == 1 ? 3 : 2)
-#define MATRIX_CELLS(words) ((words) < 4 ? 4 : 1)
+// file decides these for each size of tile, 0 to 2, and only small fields have room for the largest.
+#define MATRIX_TILES(words) ((words) < 4 ? 3 : 2)
+#define MATRIX_CELLS(words, tile) ((words) >= 4 ? 1 : (words) == 2 && (tile) == 2 ? 2 : 4)
 #define MATRIX_WEIGHTS(words, tile) ((tile) == 0 ? 1 : (tile) * ((words) == 1 ? 4 : 2))
-#define MATRIX_DEPTH(words, tile) ((words) >= 4 ? 2 : (words) == 1 && (tile) == 0 ? 8 : 4)
+#define MATRIX_DEPTH(words) ((words) < 4 ? 4 : 2)
 #define MATRIX_BLOCKS(words, tile) \
-  ((words) == 1 ? 7 - 2 * (tile) : (tile) ? ((words) == 12 ? 2 : 3) : (words) == 2 ? 5 : (words) == 8 ? 4 : 3)
+  ((words) == 1 ? ((tile) ? 6 - (int)(tile) : 8) : ((words) == 12 ? 3 : 4) - ((tile) > 0))
 
 typedef struct matrix_arguments {
   field_constants field;
@@ -40,8 +40,9 @@ typedef struct matrix_arguments {
   uint32_t columns_adjacent;         // neighbouring threads take neighbouring columns, not lanes
   uint32_t cell_columns, cell_lanes; // from one of a thread's cells to the next
   uint32_t lanes, levels, steps;
-  uint32_t stage_steps;    // whose weights are in shared memory at once; a multiple of the depth
-  uint32_t restores_radix; // plain weights leave the sum divided by it
+  uint32_t stage_steps;          // whose weights are in shared memory at once; a multiple of the depth
+  uint32_t restores_radix;       // plain weights leave the sum divided by it
+  uint32_t negated_multiples[2]; // for one-word fields: -k p and -2 k p, where k p has 31 bits
 } matrix_arguments;
 
 // Sums the chunks' partial results, which are dense: chunk, then column, then point, then part.

@@ -33,6 +33,18 @@ DEVICE void *shared_memory() {
 
 DEVICE uint32_t high_product(uint32_t a, uint32_t b) { return __umulhi(a, b); }
 DEVICE uint32_t add_then_min(uint32_t a, uint32_t b, uint32_t limit) { return __viaddmin_u32(a, b, limit); }
+
+// These three keep a 64-bit value in one pair of registers, and stop the compiler from recomputing it in other ways.
+DEVICE void split_words(uint64_t x, uint32_t &low, uint32_t &high) {
+  asm("mov.b64 {%0, %1}, %2;" : "=r"(low), "=r"(high) : "l"(x));
+}
+DEVICE uint64_t join_words(uint32_t low, uint32_t high) {
+  uint64_t x;
+  asm("mov.b64 %0, {%1, %2};" : "=l"(x) : "r"(low), "r"(high));
+  return x;
+}
+DEVICE void step_back(const char *&pointer, uint64_t bytes) { asm("sub.u64 %0, %0, %1;" : "+l"(pointer) : "l"(bytes)); }
+
 DEVICE uint32_t reversed_word(uint32_t x) { return __brev(x); }
 DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, unsigned bits) { return __funnelshift_l(low, high, bits); }
 
@@ -109,6 +121,13 @@ struct Carry {
       asm volatile("madc.lo.cc.u32 %0, %1, %2, %0;" : "+r"(low) : "r"(a), "r"(b));
     asm volatile("madc.hi.cc.u32 %0, %1, %2, %0;" : "+r"(high) : "r"(a), "r"(b));
   }
+  // The same, for a sum that outlives a loop: the assembler keeps a pair in place only if it is one variable.
+  DEVICE void multiply_add(uint64_t &sum, uint32_t a, uint32_t b, bool first) {
+    uint32_t low, high;
+    split_words(sum, low, high);
+    multiply_add(low, high, a, b, first);
+    sum = join_words(low, high);
+  }
 };
 
 #else
@@ -125,6 +144,11 @@ struct Carry {
 
 DEVICE uint32_t high_product(uint32_t a, uint32_t b) { return uint64_t{a} * b >> 32; }
 DEVICE uint32_t add_then_min(uint32_t a, uint32_t b, uint32_t limit) { return a + b < limit ? a + b : limit; }
+DEVICE void split_words(uint64_t x, uint32_t &low, uint32_t &high) { low = x, high = x >> 32; }
+DEVICE uint64_t join_words(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
+DEVICE void step_back(const char *&pointer, uint64_t bytes) {
+  pointer = reinterpret_cast<const char *>(reinterpret_cast<uintptr_t>(pointer) - bytes);
+}
 DEVICE uint32_t reversed_word(uint32_t x) { return reverse_bits(x, 32); }
 DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, unsigned bits) {
   return (uint64_t{high} << 32 | low) << bits >> 32;
@@ -168,10 +192,13 @@ struct Carry {
     return difference;
   }
   void multiply_add(uint32_t &low, uint32_t &high, uint32_t a, uint32_t b, bool first) {
-    uint64_t sum;
-    flag = __builtin_add_overflow(uint64_t{a} * b + (flag && !first), uint64_t{high} << 32 | low, &sum);
+    uint64_t sum = uint64_t{high} << 32 | low;
+    multiply_add(sum, a, b, first);
     low = sum;
     high = sum >> 32;
+  }
+  void multiply_add(uint64_t &sum, uint32_t a, uint32_t b, bool first) {
+    flag = __builtin_add_overflow(uint64_t{a} * b + (flag && !first), sum, &sum);
   }
 };
 

@@ -6,7 +6,7 @@
 
 #define POINTWISE_THREADS 256
 // How many rows a thread loads at once, when values stay in registers.
-#define POINTWISE_DEPTH(parts) ((parts) > 1 ? 2 : 4)
+#define POINTWISE_DEPTH(parts) ((parts) > 1 ? 4 : 8)
 // How many values a thread inverts together. A block has as many warps, and one of those combines their products.
 #define INVERT_RUN(words, tabled) ((tabled) && (words) >= 4 ? 2 : 8)
 

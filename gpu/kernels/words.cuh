@@ -75,25 +75,34 @@ struct Words {
 // multiply-add on an aligned pair of registers, and carries out of a row are only counted.
 template <int N>
 struct ProductSum {
-  uint32_t even[2 * N] = {}, odd[2 * N] = {}; // odd[i] weighs 2^(32 (i + 1))
-  uint32_t carries[N + 1] = {};               // carries[i] weighs 2^(32 (N + i))
+  uint64_t even[N] = {}, odd[N] = {}; // even[i] weighs 2^(64 i), and odd[i] 2^32 times as much
+  uint32_t carries[N + 1] = {};       // carries[i] weighs 2^(32 (N + i))
 
   DEVICE void add(const Words<N> &a, const Words<N> &b) {
-    UNROLLED for (int i = 0; i < N; i++) {
-      UNROLLED for (int start = 0; start < (N > 1 ? 2 : 1); start++) {
-        Carry carry;
-        uint32_t *row = (i + start) % 2 ? odd + i + start - 1 : even + i + start;
-        UNROLLED for (int k = 0; k < N; k += 2)
-            carry.multiply_add(row[k], row[k + 1], a.word[start + k], b.word[i], !k);
-        uint32_t &count = carries[N > 1 ? i + start : 1];
-        count = carry.add(count, 0, false);
+    Carry carry;
+    auto count = [&](int i) { carries[i] = carry.add(carries[i], 0, false); };
+    if constexpr (N <= 2) {
+      UNROLLED for (int i = 0; i < N; i++) carry.multiply_add(even[i], a.word[i], b.word[i], !i);
+      count(N);
+      UNROLLED for (int i = 0; i < 2 * (N - 1); i++) carry.multiply_add(odd[0], a.word[i], b.word[1 - i], true),
+          count(1);
+    } else {
+      UNROLLED for (int i = 0; i < N; i++) {
+        UNROLLED for (int start = 0; start < 2; start++) {
+          uint64_t *row = ((i + start) % 2 ? odd : even) + (i + start) / 2;
+          UNROLLED for (int k = 0; k < N; k += 2) carry.multiply_add(row[k / 2], a.word[start + k], b.word[i], !k);
+          count(i + start);
+        }
       }
     }
   }
 
   DEVICE Words<2 * N + 1> total() const {
     Words<2 * N + 1> evens = {}, odds = {}, counted = {};
-    UNROLLED for (int i = 0; i < 2 * N; i++) evens.word[i] = even[i], odds.word[i + 1] = odd[i];
+    UNROLLED for (int i = 0; i < 2 * N; i++) {
+      evens.word[i] = even[i / 2] >> i % 2 * 32;
+      odds.word[i + 1] = odd[i / 2] >> i % 2 * 32;
+    }
     UNROLLED for (int i = 0; i <= N; i++) counted.word[N + i] = carries[i];
     return evens + odds + counted;
   }
