@@ -39,3 +39,12 @@ c_test(
         "//gpu/stand_in",
     ],
 )
+
+c_test(
+    name = "transform_test",
+    srcs = ["transform_test.c"],
+    deps = [
+        ":gpu",
+        "//gpu/stand_in",
+    ],
+)

@@ -10,9 +10,9 @@ void gpu_montgomery_words(const field *f, uint32_t *words, element x) {
 
 field_constants gpu_field_constants(const field *f) {
   field_constants constants = {
-      .negated_inverse = (uint32_t)f->negated_inverse,
-      .negated_modulus = (uint32_t)-f->modulus.limb[0],
-      .unit_quotient = f->width == WIDTH_31 ? (uint32_t)((UINT64_C(1) << 32) / f->modulus.limb[0]) : 0,
+      .negated_inverse = f->negated_inverse,
+      .negated_modulus = -f->modulus.limb[0],
+      .unit_quotient = (f->element_bytes == 4 ? UINT32_MAX : UINT64_MAX) / f->modulus.limb[0],
   };
   gpu_plain_words(f, constants.modulus, f->modulus);
   gpu_plain_words(f, constants.radix, f->radix);

@@ -10,6 +10,7 @@
 #include "gpu/memory.h"
 #include "gpu/pointwise.h"
 #include "gpu/streams.h"
+#include "gpu/transform.h"
 #include "support/failure.h"
 
 // The token of an `enter` that left the capture mode alone.
@@ -146,6 +147,10 @@ static zkpoly_status prepare(backend *self, const job *work, step **prepared, zk
   gpu_device *device = gpu_of(self);
   gpu_step **planned = (gpu_step **)prepared;
   switch (work->kind) {
+    case JOB_FORWARD:
+    case JOB_INVERSE:
+    case JOB_REORDER:
+      return gpu_transform_prepare(device, work, planned, error);
     case JOB_ADD:
     case JOB_SUBTRACT:
     case JOB_PRODUCT:

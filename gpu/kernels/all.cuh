@@ -5,6 +5,8 @@
 #include "gpu/kernels/list.h"
 #include "gpu/kernels/matrix.cuh"
 #include "gpu/kernels/pointwise.cuh"
+#include "gpu/kernels/power_table.cuh"
+#include "gpu/kernels/transform.cuh"
 
 #define PASTE_EXPANDED(a, b) a##b
 #define PASTE(a, b) PASTE_EXPANDED(a, b)

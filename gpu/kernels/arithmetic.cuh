@@ -1,6 +1,6 @@
 // The field types that kernels are compiled for.
 #pragma once
 
-#include "gpu/kernels/field31.cuh"
 #include "gpu/kernels/goldilocks.cuh"
 #include "gpu/kernels/multiword.cuh"
+#include "gpu/kernels/single_word.cuh"

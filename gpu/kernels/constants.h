@@ -11,10 +11,9 @@ typedef struct field_constants {
   uint32_t modulus[KERNEL_MAX_WORDS];
   uint32_t radix[KERNEL_MAX_WORDS];         // R mod p
   uint32_t radix_squared[KERNEL_MAX_WORDS]; // R^2 mod p
-  uint32_t negated_inverse;                 // -1 / p mod 2^32
-  uint32_t negated_modulus;                 // -p mod 2^32
-  uint32_t unit_quotient;                   // 2^32 / p, rounded down
-  uint32_t padding;
+  uint64_t negated_inverse;                 // -1 / p mod 2^64
+  uint64_t negated_modulus;                 // -p mod 2^64
+  uint64_t unit_quotient;                   // R / p rounded down, for a single word
 } field_constants;
 
 #endif

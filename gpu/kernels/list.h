@@ -20,13 +20,15 @@
   KERNEL(matrix_narrow, MATRIX_THREADS, MATRIX_BLOCKS(F::WORDS, 0)) \
   KERNEL(matrix_medium, MATRIX_THREADS, MATRIX_BLOCKS(F::WORDS, 1)) \
   KERNEL(matrix_wide, MATRIX_THREADS, MATRIX_BLOCKS(F::WORDS, 2))   \
-  KERNEL(fold, FOLD_THREADS, 1)
+  KERNEL(fold, FOLD_THREADS, 1)                                     \
+  KERNEL(power_table, POWER_TABLE_THREADS, 1)                       \
+  KERNEL(transform, 1 << TRANSFORM_THREAD_BITS(F::BYTES), TRANSFORM_BLOCKS(F::BYTES))
 
 // WIDTH(field_width's suffix, F). Every kernel is compiled for each, as the symbol zkpoly_<name>_<suffix>.
 #define KERNEL_WIDTHS(WIDTH)    \
   WIDTH(31, Field31)            \
   WIDTH(GOLDILOCKS, Goldilocks) \
-  WIDTH(64, Multiword<2>)       \
+  WIDTH(64, Field63)            \
   WIDTH(256, Multiword<8>)      \
   WIDTH(384, Multiword<12>)
 

@@ -25,6 +25,8 @@ DEVICE unsigned grid_blocks() { return gridDim.x; }
 DEVICE void block_barrier() { __syncthreads(); }
 DEVICE void warp_barrier() { __syncwarp(); }
 DEVICE uint32_t warp_shuffle_xor(uint32_t value, unsigned mask) { return __shfl_xor_sync(~0u, value, mask); }
+// After a branch on this the compiler knows that the warp is still together, and can use its uniform registers.
+DEVICE bool warp_any(bool condition) { return __any_sync(~0u, condition); }
 DEVICE void spin_pause() { __nanosleep(64); }
 DEVICE void *shared_memory() {
   extern __shared__ Packet<4> block_memory[];
@@ -47,6 +49,11 @@ DEVICE void step_back(const char *&pointer, uint64_t bytes) { asm("sub.u64 %0, %
 
 DEVICE uint32_t reversed_word(uint32_t x) { return __brev(x); }
 DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, unsigned bits) { return __funnelshift_l(low, high, bits); }
+
+// Hidden from the compiler, which would keep a running offset and add it to the base again for every access.
+DEVICE void move_pointer(char *&pointer, int64_t bytes) {
+  asm volatile("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(bytes));
+}
 
 DEVICE uint32_t counter_take(uint32_t *counter) { return atomicAdd(counter, 1); }
 DEVICE void counter_release(uint32_t *counter) {
@@ -154,6 +161,10 @@ DEVICE uint32_t funnel_left(uint32_t low, uint32_t high, unsigned bits) {
   return (uint64_t{high} << 32 | low) << bits >> 32;
 }
 
+DEVICE void move_pointer(char *&pointer, int64_t bytes) {
+  pointer = reinterpret_cast<char *>(reinterpret_cast<uintptr_t>(pointer) + bytes);
+}
+
 DEVICE uint32_t counter_take(uint32_t *counter) { return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED); }
 DEVICE void counter_release(uint32_t *counter) { __atomic_fetch_add(counter, 1, __ATOMIC_RELEASE); }
 DEVICE uint32_t counter_acquire(const uint32_t *counter) { return __atomic_load_n(counter, __ATOMIC_ACQUIRE); }
@@ -202,4 +213,16 @@ struct Carry {
   }
 };
 
+#endif
+
+DEVICE uint64_t high_product(uint64_t a, uint64_t b) { return static_cast<unsigned __int128>(a) * b >> 64; }
+DEVICE uint64_t add_then_min(uint64_t a, uint64_t b, uint64_t limit) { return a + b < limit ? a + b : limit; }
+
+DEVICE uint32_t warp_or(uint32_t value) {
+  UNROLLED for (unsigned mask = 1; mask < 32; mask *= 2) value |= warp_shuffle_xor(value, mask);
+  return value;
+}
+
+#ifndef __CUDACC__
+DEVICE bool warp_any(bool condition) { return warp_or(condition); }
 #endif

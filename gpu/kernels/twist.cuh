@@ -1,0 +1,83 @@
+// Multiplies each element by a power that follows from its index: the root's between passes, the shift's for a coset.
+#pragma once
+
+#include "gpu/kernels/rounds.cuh"
+
+// The sum of the weights of a register's bits.
+template <int Bits>
+DEVICE uint32_t weigh(int j, const uint32_t *weights) {
+  uint32_t sum = 0;
+  UNROLLED for (int bit = 0; bit < Bits; bit++) sum += j >> bit & 1 ? weights[bit] : 0;
+  return sum;
+}
+
+DEVICE constexpr int lowest_bit(int j) { return j & 1 ? 0 : j & 2 ? 1 : j & 4 ? 2 : j & 8 ? 3 : 4; }
+
+DEVICE uint32_t exponent_at(const transform_factor &factor, uint32_t index, unsigned log_rows) {
+  uint32_t frequency = reversed_word(index) >> (-log_rows & 31) & factor.frequency_mask;
+  uint32_t digit = index >> factor.digit_shift & factor.digit_mask;
+  return (factor.frequency_mask ? frequency : 1) * (factor.digit_mask ? digit : 1);
+}
+
+template <class F>
+DEVICE typename F::Element look_up(const transform_factor &factor, uint32_t exponent) {
+  using Element = typename F::Element;
+  const Element *entry =
+      static_cast<const Element *>(factor.powers) + (exponent >> factor.exponent_shift & factor.exponent_mask);
+  return Element::template gather<Element::PACKET, Cache::ReadOnly>(entry, 16);
+}
+
+// A wide entry fills a memory sector, so each element fetches its own.
+template <class F>
+DEVICE void twist_by_lookup(const Rounds<F> &rounds, Registers<F> &x, const transform_twist &twist, uint32_t index,
+                            unsigned log_rows) {
+  ROLLED for (int k = 0; k < twist.factor_count; k++) {
+    const transform_factor &factor = twist.factors[k];
+    UNROLLED for (int j = 0; j < 1 << REGISTER_BITS<F>; j++) {
+      uint32_t exponent = exponent_at(factor, index + weigh<REGISTER_BITS<F>>(j, twist.register_index), log_rows);
+      x[j] = rounds.times_power(x[j], look_up<F>(factor, exponent));
+    }
+  }
+}
+
+// Exponents are linear in the register bits, so one power and a ratio for each bit give all the rest.
+template <class F>
+DEVICE void twist_by_ratios(const Rounds<F> &rounds, Workers<F> &y, const Registers<F> &x, const transform_twist &twist,
+                            uint32_t index, unsigned log_rows) {
+  using Element = typename F::Element;
+  constexpr int BITS = REGISTER_BITS<F>;
+  const F &f = rounds.f;
+  Element power[1 << BITS], step[BITS];
+  power[0] = rounds.unit_power();
+  UNROLLED for (Element &value : step) value = F::from_words(twist.unscale);
+  ROLLED for (int k = 0; k < twist.factor_count; k++) {
+    const transform_factor &factor = twist.factors[k];
+    const uint32_t exponent = exponent_at(factor, index, log_rows);
+    auto rise = [&](int bit) {
+      return look_up<F>(factor, exponent_at(factor, index + twist.register_index[bit], log_rows) - exponent);
+    };
+    Element start = look_up<F>(factor, exponent), first = rise(0);
+    power[0] = f.multiply(power[0], start);
+    step[0] = f.multiply(step[0], first);
+    if (twist.doubling) continue;
+    UNROLLED for (int bit = 1; bit < BITS; bit++) step[bit] = f.multiply(step[bit], rise(bit));
+  }
+  if (twist.doubling) {
+    UNROLLED for (int bit = 1; bit < BITS; bit++) step[bit] = f.multiply(step[bit - 1], step[bit - 1]);
+  }
+  UNROLLED for (int j = 0; j < 1 << BITS; j++) {
+    if (j) power[j] = rounds.advance(power[j & (j - 1)], rounds.ratio(step[lowest_bit(j)]));
+    y[j] = rounds.times_power(x[j], power[j]);
+  }
+}
+
+template <class F>
+DEVICE void apply_twist(const Rounds<F> &rounds, Workers<F> &y, const Registers<F> &x, const transform_twist &twist,
+                        uint32_t index, unsigned log_rows) {
+  if constexpr (TRANSFORM_IS_WIDE(F::BYTES)) {
+    UNROLLED for (int j = 0; j < 1 << REGISTER_BITS<F>; j++) y[j] = x[j];
+    twist_by_lookup(rounds, y, twist, index, log_rows);
+  } else {
+    twist_by_ratios(rounds, y, x, twist, index, log_rows);
+  }
+}

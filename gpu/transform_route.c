@@ -1,0 +1,157 @@
+#include "gpu/transform_route.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "gpu/kernels/transform.h"
+#include "gpu/transform_tables.h"
+#include "support/bits.h"
+
+// Costs are in plain copies of the data, fitted on an H100.
+typedef struct arithmetic_cost {
+  double stage, round, twist;
+} arithmetic_cost;
+
+static const arithmetic_cost arithmetic_costs[WIDTH_COUNT] = {
+    [WIDTH_31] = {0.055, 0.08, 0.12}, [WIDTH_GOLDILOCKS] = {0.06, 0.16, 0.2}, [WIDTH_64] = {0.12, 0.06, 0.25},
+    [WIDTH_256] = {0.24, 0.03, 0.35}, [WIDTH_384] = {0.4, 0.03, 0.5},
+};
+
+// By the run of bytes that a tile keeps together in memory.
+enum { RUN_KINDS = 6 };
+static const struct {
+  uint64_t bytes;
+  double cost;
+} runs[RUN_KINDS] = {{128, 1}, {64, 1.08}, {32, 1.4}, {16, 2.3}, {8, 4}, {4, 8}};
+
+// The bytes that a multiprocessor copies in the time of one launch.
+enum { LAUNCH_BYTES = 32 << 10 };
+
+typedef struct search {
+  const gpu_device *device;
+  const route_request *request;
+  const placement *places[3]; // input, middle, output
+  bit_set within[3][RUN_KINDS];
+  bit_set all;
+  unsigned register_bits, tile_bits;
+} search;
+
+// How much more work there is once the columns fill whole tiles.
+static double column_waste(const search *s, bit_set tile) {
+  uint64_t columns = s->request->columns;
+  return (double)round_up(columns, only_bit(count_bits(tile >> FIRST_COLUMN_BIT))) / (double)columns;
+}
+
+// How much longer the arithmetic takes when the tiles do not keep every multiprocessor busy.
+static double idleness(const search *s) {
+  const unsigned processors = s->device->multiprocessors;
+  const uint64_t elements = s->request->columns << s->request->log_rows;
+  const uint64_t tiles = divide_up(elements, only_bit(s->tile_bits));
+  const uint64_t warps = only_bit(s->tile_bits - s->register_bits - 5);
+  const uint64_t least_busy_warps = 6;
+  return (double)(larger(divide_up(tiles, processors) * warps, least_busy_warps) * processors) /
+         (double)(tiles * warps);
+}
+
+static double pass_cost(const search *s, route_pass *pass) {
+  const route_request *request = s->request;
+  const unsigned top = pass->low + pass->stages, bytes = request->field->element_bytes;
+  const unsigned from = top == request->stages ? 0 : 1, to = pass->low ? 1 : 2;
+  const bit_set digit = bit_range(pass->low, pass->stages);
+  const arithmetic_cost *price = &arithmetic_costs[request->field->width];
+
+  const unsigned rounds = (unsigned)divide_up(pass->stages, s->register_bits);
+  double arithmetic = pass->stages * price->stage + (rounds + 1) * price->round;
+  if (top < request->log_rows) {
+    arithmetic += price->twist;
+    if (TRANSFORM_IS_WIDE(bytes) && request->log_rows - pass->low > direct_power_bits(request->field)) {
+      arithmetic += 2 * price->twist;
+    }
+  }
+  // Twiddles that overflow L1 compete with the data.
+  const double table = (double)(twiddle_bytes(request->field) << pass->stages) / (64 << 10);
+  arithmetic = (arithmetic + 0.1 * table) * idleness(s);
+  const double copied = (double)(request->columns << request->log_rows) * bytes;
+  const double launch = (double)LAUNCH_BYTES * s->device->multiprocessors / copied;
+
+  pass->source = s->places[from];
+  pass->target = s->places[to];
+  double least = INFINITY;
+  for (unsigned kind = 0; kind < RUN_KINDS; kind++) {
+    const bit_set tile = digit | s->within[from][kind] | s->within[to][kind];
+    if (count_bits(tile) > s->tile_bits) continue;
+    const double busy = arithmetic * column_waste(s, tile), memory = runs[kind].cost;
+    const double cost = launch + (busy > memory ? busy + 0.4 * memory : memory + 0.4 * busy);
+    if (cost < least) least = cost, pass->tile = tile;
+  }
+  return least;
+}
+
+// Adds the nearest bits until the tile is full. Columns that would mostly not exist come last.
+static void fill_tile(const search *s, route_pass *pass) {
+  while (count_bits(pass->tile) < s->tile_bits) {
+    const bit_set column = only_bit(FIRST_COLUMN_BIT + count_bits(pass->tile >> FIRST_COLUMN_BIT));
+    bit_set choices = bit_range(0, s->request->log_rows) & ~pass->tile;
+    if (!choices || column_waste(s, pass->tile | column) < 1.02 * column_waste(s, pass->tile)) choices |= column;
+    pass->tile |= only_bit(nearest_bit(pass->source, pass->target, choices));
+  }
+}
+
+// The cheapest way to transform each number of low bits follows from those for fewer.
+static double cheapest_route(const search *s, route *found) {
+  const route_request *request = s->request;
+  const unsigned stages = request->stages;
+  // Two steps may go to exchanges for the load and the store.
+  const unsigned most = (unsigned)smaller(s->tile_bits, (TRANSFORM_MOST_STEPS - 2) * s->register_bits);
+  double cost[ZKPOLY_MAX_LOG_LENGTH + 1] = {0};
+  route_pass best[ZKPOLY_MAX_LOG_LENGTH + 1] = {{0}};
+  if (!stages) cost[0] = pass_cost(s, &best[0]);
+  for (unsigned top = 1; top <= stages; top++) {
+    cost[top] = INFINITY;
+    // A twist needs a whole round's register bits to come from its digit.
+    for (unsigned digit = (unsigned)smaller(s->register_bits, stages); digit <= smaller(most, top); digit++) {
+      route_pass pass = {.low = top - digit, .stages = digit};
+      const double total = cost[pass.low] + pass_cost(s, &pass);
+      if (total < cost[top]) cost[top] = total, best[top] = pass;
+    }
+  }
+  if (isinf(cost[stages])) return INFINITY;
+  *found = (route){.tile_bits = s->tile_bits};
+  unsigned top = stages;
+  do {
+    found->passes[found->pass_count++] = best[top];
+    top = best[top].low;
+  } while (top);
+  return cost[stages];
+}
+
+route choose_route(const gpu_device *device, const route_request *request, unsigned most_tile_bits) {
+  search s = {
+      .device = device,
+      .request = request,
+      .places = {&request->input, &request->middle, request->must_leave ? &request->middle : &request->output},
+      .all = bit_range(0, request->log_rows) | bit_range(FIRST_COLUMN_BIT, ceil_log2(request->columns)),
+      .register_bits = TRANSFORM_REGISTER_BITS(request->field->element_bytes),
+  };
+  for (unsigned place = 0; place < 3; place++) {
+    bit_set bits = s.all;
+    for (unsigned kind = 0; kind < RUN_KINDS; kind++) {
+      bits = s.within[place][kind] = bits_within(s.places[place], bits, runs[kind].bytes);
+    }
+  }
+
+  route best = {0};
+  double least = INFINITY;
+  for (s.tile_bits = s.register_bits + 5; s.tile_bits <= most_tile_bits; s.tile_bits++) {
+    route candidate;
+    // Small blocks overlap better, but below a few warps their overheads show.
+    const double cost = cheapest_route(&s, &candidate) * (1 + 0.01 * abs((int)(s.tile_bits - s.register_bits) - 7));
+    if (cost < least) least = cost, best = candidate;
+  }
+  s.tile_bits = best.tile_bits;
+  if (request->must_leave) {
+    best.passes[best.pass_count++] = (route_pass){.source = &request->middle, .target = &request->output};
+  }
+  for (unsigned i = 0; i < best.pass_count; i++) fill_tile(&s, &best.passes[i]);
+  return best;
+}

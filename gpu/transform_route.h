@@ -1,0 +1,34 @@
+// Cuts a transform into passes, and chooses each pass's tile.
+#ifndef ZKPOLY_GPU_TRANSFORM_ROUTE_H
+#define ZKPOLY_GPU_TRANSFORM_ROUTE_H
+
+#include "gpu/coordinates.h"
+#include "gpu/device.h"
+
+enum { MOST_PASSES = 16 };
+
+// The first pass reads `input`, the last writes `output`, and everything between happens in `middle`.
+typedef struct route_request {
+  const field *field;
+  unsigned log_rows;
+  unsigned stages; // the low index bits to transform; the rest of a short input's would only copy it
+  uint64_t columns;
+  placement input, middle, output;
+  bool must_leave; // a reordering in place, which goes to `middle` and comes back
+} route_request;
+
+typedef struct route_pass {
+  const placement *source, *target;
+  bit_set tile;
+  unsigned low, stages; // the digit is that many index bits, from `low` up
+} route_pass;
+
+typedef struct route {
+  unsigned tile_bits, pass_count;
+  route_pass passes[MOST_PASSES];
+} route;
+
+// The route points into the request.
+route choose_route(const gpu_device *device, const route_request *request, unsigned most_tile_bits);
+
+#endif
