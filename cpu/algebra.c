@@ -13,10 +13,21 @@ static bool same_product(const field *f, unsigned pair, unsigned other) {
   return !memcmp(basis_product(f, pair), basis_product(f, other), sizeof(extended));
 }
 
+static bool is_binomial(const field *f) {
+  element constant = f->product[1][f->degree - 1].part[0];
+  for (unsigned pair = 0; pair < f->degree * f->degree; pair++) {
+    unsigned power = pair / f->degree + pair % f->degree;
+    extended expected = {0};
+    expected.part[power % f->degree] = power < f->degree ? unit : constant;
+    if (memcmp(&expected, basis_product(f, pair), sizeof expected) != 0) return false;
+  }
+  return true;
+}
+
 // Pairs of basis elements that have the same product form a group, so that they are scaled together.
 static void write_rule(const algebra *a, product_rule *rule, strip scales) {
   const field *f = a->field;
-  *rule = (product_rule){.scales = scales.data};
+  *rule = (product_rule){.scales = scales.data, .binomial = is_binomial(f)};
   uint64_t grouped = 0;
   uint16_t pairs = 0, shares = 0;
   for (unsigned first = 0; first < f->degree * f->degree; first++) {
@@ -45,7 +56,7 @@ static strip take_constant(const algebra *a, arena *from, element x) {
   return constant;
 }
 
-bool algebra_init(algebra *a, const field *f, const kernels *k, bool extension) {
+bool algebra_bind(algebra *a, const field *f, const kernels *k, bool extension) {
   *a = (algebra){.field = f,
                  .kernels = k,
                  .lanes = k->lanes,
@@ -74,7 +85,7 @@ bool algebra_init(algebra *a, const field *f, const kernels *k, bool extension) 
   return true;
 }
 
-void algebra_free(algebra *a) { free(a->modulus); }
+void algebra_unbind(algebra *a) { free(a->modulus); }
 
 strip strip_spread_base(const algebra *a, strip out, const element *x) {
   a->kernels->spread(out.data, x);

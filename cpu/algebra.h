@@ -19,8 +19,8 @@ typedef struct algebra {
 } algebra;
 
 // With `extension` the algebra can multiply extension elements. False if there is no memory.
-bool algebra_init(algebra *a, const field *f, const kernels *k, bool extension);
-void algebra_free(algebra *a);
+bool algebra_bind(algebra *a, const field *f, const kernels *k, bool extension);
+void algebra_unbind(algebra *a);
 
 static inline strip strip_take(const algebra *a, arena *from, size_t vectors, unsigned degree) {
   return (strip){arena_take(from, degree * vectors * a->vector_bytes), vectors * a->vector_bytes, degree};

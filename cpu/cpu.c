@@ -130,7 +130,7 @@ static const step_kind *kind_of(job_kind kind) {
 static void discard(UNUSED backend *self, step *prepared) {
   cpu_step *own = (cpu_step *)prepared;
   if (!own) return;
-  algebra_free(&own->algebra);
+  algebra_unbind(&own->algebra);
   free(own->tables);
   free(own);
 }
@@ -142,7 +142,7 @@ static zkpoly_status prepare(backend *self, const job *work, step **prepared, zk
   if (own) {
     *own = (cpu_step){.kind = kind, .work = *work, .pool = owner->pool};
     const kernels *chosen = owner->level->by_width[work->field->width];
-    if (algebra_init(&own->algebra, work->field, chosen, work->out.degree > 1) && kind->plan(own)) {
+    if (algebra_bind(&own->algebra, work->field, chosen, work->out.degree > 1) && kind->plan(own)) {
       *prepared = &own->base;
       return ZKPOLY_OK;
     }

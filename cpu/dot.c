@@ -19,7 +19,7 @@ enum {
 
 typedef struct dot {
   cpu_step base;
-  bool across;
+  bool across, fetch_ahead;
   uint64_t chunk_rows, chunks;
   size_t terms, weight_vectors; // of a whole chunk, for one unit and for one part of a point
   uint64_t units;
@@ -112,26 +112,31 @@ static void tabulate_points(const dot_run *shared, scratch *own, block part) {
   }
 }
 
-static void load_units(const dot_run *shared, strip out, block part, size_t first, size_t count, uint64_t row,
-                       uint64_t rows) {
+// Also gives the memory of the same units one chunk further on.
+static lookahead load_units(const dot_run *shared, strip out, block part, size_t first, size_t count, uint64_t row,
+                            uint64_t rows) {
   const dot *self = shared->self;
   const job_view *view = &self->base.work.a;
   const algebra *a = &self->base.algebra;
-  run column = column_run(a, view, shared->data->a, part.first_column + (self->across ? 0 : first), row, rows);
-  if (!self->across) {
-    run_load(a, out, column);
-    return;
-  }
-  bundle bundles[MAX_UNITS];
   uint64_t stride = view->column_stride * a->element_bytes;
-  for (size_t i = 0; i < count; i++) {
-    uint64_t skipped = (first + i) * a->lanes;
-    bundle_clear(&bundles[i]);
-    bundle_append(&bundles[i], a->element_bytes, skipped * stride, stride,
-                  (unsigned)smaller(a->lanes, part.columns - skipped));
+  run column = column_run(a, view, shared->data->a, part.first_column + (self->across ? 0 : first), row, rows);
+  bundle bundles[MAX_UNITS];
+  tile shape = {.bundles = bundles, .pitch = self->terms + 1, .rows = rows, .row_stride = column.stride};
+  uint64_t columns = self->across ? smaller(count * a->lanes, part.columns - first * a->lanes) : count;
+  for (uint64_t done = 0; done < columns; done += a->lanes) {
+    bundle *next = &bundles[shape.bundle_count++];
+    bundle_clear(next);
+    bundle_append(next, a->element_bytes, (self->across ? first * a->lanes + done : 0) * stride, stride,
+                  (unsigned)smaller(a->lanes, columns - done));
   }
-  tile shape = {bundles, count, self->terms + 1, rows, column.stride, NULL};
-  a->kernels->load(a->modulus, &shape, out.data, column.memory);
+  if (self->across) {
+    a->kernels->load(a->modulus, &shape, out.data, column.memory);
+  } else {
+    out.pitch = shape.pitch * a->vector_bytes;
+    run_load(a, out, (run){column.memory, rows, column.stride, stride, (unsigned)count});
+  }
+  if (!self->fetch_ahead || row + 2 * rows > self->base.work.rows) return (lookahead){0};
+  return tile_lookahead(a, &shape, column.memory + rows * column.stride);
 }
 
 static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t chunk) {
@@ -144,15 +149,17 @@ static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t 
     run weights = column_run(a, &work->b, shared->data->b, part.first_point + q, row, rows);
     strip_reduce(a, run_load(a, own->weights[q], weights), vectors);
   }
-  for (size_t unit = 0; unit < part.units; unit++) {
-    size_t in_tile = unit % self->tile_units;
-    if (!in_tile) load_units(shared, own->data, part, unit, smaller(self->tile_units, part.units - unit), row, rows);
-    const char *data = strip_at(a, own->data, in_tile * (self->terms + 1)).data;
-    for (size_t q = 0; q < part.points; q++) {
-      strip sum = strip_at(a, own->sums, q * self->block_units + unit);
-      for (unsigned k = 0; k < sum.degree; k++) {
-        a->kernels->dot(a->modulus, strip_part(sum, k).data, data, strip_part(own->weights[q], k).data,
-                        self->across ? rows : vectors, self->across);
+  for (size_t first = 0; first < part.units; first += self->tile_units) {
+    size_t units = smaller(self->tile_units, part.units - first);
+    lookahead ahead = load_units(shared, own->data, part, first, units, row, rows);
+    dot_task task = {.terms = self->across ? rows : vectors, .by_lane = self->across, .ahead = &ahead};
+    if (ahead.lines) ahead.pace = divide_up(256 * ahead.lines, units * part.points * work->out.degree * task.terms);
+    for (size_t unit = 0; unit < units; unit++) {
+      task.a = strip_at(a, own->data, unit * (self->terms + 1)).data;
+      for (size_t q = 0; q < part.points; q++) {
+        task.out = strip_at(a, own->sums, q * self->block_units + first + unit);
+        task.b = own->weights[q];
+        a->kernels->dot(a->modulus, &task);
       }
     }
   }
@@ -243,11 +250,20 @@ static void run_dot(const cpu_step *base, const job_data *data, arena workspace)
   if (self->ranges > 1) run_ranges(base, data, self->blocks, self->blocks / 4, join_ranges, &shared);
 }
 
+// Too few interleaved columns to fill the lanes, but with no gaps, so that loads can sort them out.
+static bool is_narrow(const dot *self) {
+  const job *work = &self->base.work;
+  unsigned lanes = self->base.algebra.lanes;
+  return work->a.column_stride == 1 && work->a.row_stride == work->columns && work->columns <= MAX_WOVEN &&
+         3 * work->columns <= 2 * lanes && work->rows >= 4 * lanes && !work->pairs;
+}
+
 static void choose_chunks(dot *self) {
   const job *work = &self->base.work;
   const algebra *a = &self->base.algebra;
   bool side_by_side = work->a.column_stride < work->a.row_stride || work->rows < a->lanes;
-  self->across = !work->pairs && side_by_side && work->columns > 1;
+  self->across = !work->pairs && side_by_side && work->columns > 1 && !is_narrow(self);
+  self->fetch_ahead = work->rows * work->columns * a->element_bytes > CACHED_BYTES;
   self->units = work->pairs ? 1 : divide_up(work->columns, self->across ? a->lanes : 1);
   self->block_units = divide_up(self->units, divide_up(self->units, MAX_UNITS));
   uint64_t term_rows = self->across ? 1 : a->lanes;
@@ -270,6 +286,7 @@ static bool plan_dot(cpu_step *base) {
   uint64_t fitting = larger(BLOCK_BYTES / (work->out.degree * self->weight_vectors * a->vector_bytes), 1);
   self->block_points = divide_up(points, divide_up(points, smaller(fitting, MAX_POINTS)));
   self->tile_units = self->across ? smaller(BLOCK_BYTES / (self->terms * a->vector_bytes), self->block_units) : 1;
+  if (is_narrow(self)) self->tile_units = self->units;
   self->unit_blocks = divide_up(self->units, self->block_units);
   self->blocks = work->pairs ? work->pair_count : self->unit_blocks * divide_up(points, self->block_points);
 

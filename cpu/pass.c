@@ -49,6 +49,13 @@ static void append_lines(const pass *p, const pass_side *side, const cursor *c, 
   }
 }
 
+static uint64_t residue_of(const pass_run *work, uint64_t block) {
+  const pass *p = work->pass;
+  if (p->reversed || work->self->base.work.kind == JOB_REORDER) return block;
+  if (p->block_bits > work->self->most_stages) return reverse_bits(block, p->block_bits);
+  return work->self->reversals[p->count[BLOCK] + block];
+}
+
 static void next_bundle(const pass_run *work, cursor *c, bundle *from, bundle *to, residues *residue) {
   const pass *p = work->pass;
   const algebra *a = &work->self->base.algebra;
@@ -58,11 +65,11 @@ static void next_bundle(const pass_run *work, cursor *c, bundle *from, bundle *t
     unsigned lines = (unsigned)smaller(a->lanes - from->lanes, c->count[p->order[0]] - c->at[p->order[0]]);
     uint64_t block = c->at[BLOCK], value = 0;
     for (unsigned i = 0; i < lines; i++, block++) {
-      if (!i || p->order[0] == BLOCK) value = p->reversed ? block : reverse_bits(block, p->block_bits);
+      if (!i || p->order[0] == BLOCK) value = residue_of(work, block);
       residue->of_lane[from->lanes + i] = value;
     }
     append_lines(p, &p->side[FROM], c, lines, a->element_bytes, from);
-    append_lines(p, &p->side[TO], c, lines, a->element_bytes, to);
+    if (!p->same_sides) append_lines(p, &p->side[TO], c, lines, a->element_bytes, to);
     advance(p, c, lines);
   }
   for (unsigned i = from->lanes; i < a->lanes; i++) residue->of_lane[i] = residue->of_lane[0];
@@ -110,9 +117,17 @@ static void update_twiddles(const pass_run *work, const pass_scratch *own, twidd
   state->residue = *residue;
   state->table.varying = memcmp(residue->of_lane, residue->of_lane + 1, (a->lanes - 1) * sizeof(uint64_t)) != 0;
 
-  bool shifted = work->ratio && self->base.work.kind == JOB_FORWARD;
-  strip z = strip_copy(a, own->shift, shifted ? strip_at(a, work->ratio->rungs, p->offset_bits) : a->one, 1);
-  multiply_by_powers(a, z, ladder_above(a, self->root, p->offset_bits), residue->of_lane, own->spare);
+  uint64_t low[MAX_LANES], high[MAX_LANES], any_high = 0;
+  for (unsigned i = 0; i < a->lanes; i++) {
+    low[i] = (residue->of_lane[i] << p->offset_bits) % (1U << LOW_POWER_BITS);
+    any_high |= high[i] = residue->of_lane[i] << p->offset_bits >> LOW_POWER_BITS;
+  }
+  strip z = own->shift;
+  a->kernels->pick_lanes(z.data, self->low_powers.data, low);
+  if (any_high) multiply_by_powers(a, z, ladder_above(a, self->root, LOW_POWER_BITS), high, own->spare);
+  if (work->ratio && self->base.work.kind == JOB_FORWARD) {
+    strip_multiply(a, z, z, strip_at(a, work->ratio->rungs, p->offset_bits), 1);
+  }
   a->kernels->make_twiddles(a->modulus, &state->table, self->small_roots.data, z.data);
   if (!work->ratio || !scales_output(work)) return;
 
@@ -139,41 +154,68 @@ uint64_t pass_tiles(const pass_run *work) {
                    p->tile_bundles * work->self->base.algebra.lanes);
 }
 
-void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory) {
-  const pass_run *work = argument;
+typedef struct tile_lines {
+  cursor start;
+  tile source, destination;
+  bundle from[MAX_TILE_BUNDLES], to[MAX_TILE_BUNDLES];
+  residues residue[MAX_TILE_BUNDLES];
+} tile_lines;
+
+static void next_tile(const pass_run *work, cursor *next, tile_lines *lines) {
+  const pass *p = work->pass;
+  size_t rows = (size_t)1 << p->stages, count = 0;
+  lines->start = *next;
+  for (; count < p->tile_bundles && next->lines_left; count++) {
+    next_bundle(work, next, &lines->from[count], &lines->to[count], &lines->residue[count]);
+  }
+  lines->source =
+      (tile){lines->from, count, rows + 1, p->whole_rows, p->side[FROM].row_stride, p->side[FROM].slots, false};
+  lines->destination = (tile){
+      p->same_sides ? lines->from : lines->to, count, rows + 1, rows, p->side[TO].row_stride, p->side[TO].slots, false};
+}
+
+static void transform_tile(const pass_run *work, const pass_scratch *own, twiddle_state *twiddles, tile_lines *lines,
+                           const tile_lines *following) {
   const transform *self = work->self;
   const pass *p = work->pass;
   const algebra *a = &self->base.algebra;
-  const pass_scratch own = take_pass_scratch(self, &memory);
-  size_t rows = (size_t)1 << p->stages;
+  size_t rows = lines->destination.rows;
   unsigned input_bits = ceil_log2(p->whole_rows + (p->ragged_offsets != 0));
   size_t padding = ((size_t)1 << input_bits) - p->whole_rows;
-  bundle from[MAX_TILE_BUNDLES], to[MAX_TILE_BUNDLES];
-  residues residue[MAX_TILE_BUNDLES];
-  twiddle_state twiddles = {.table = {own.twiddles, p->stages, false}};
-  cursor next = cursor_at(work, first * p->tile_bundles * a->lanes);
 
+  lookahead ahead[2] = {{0}};
+  if (p->fetch_ahead && input_bits) {
+    if (work->to != work->from) ahead[0] = tile_lookahead(a, &lines->destination, work->to);
+    if (following) ahead[1] = tile_lookahead(a, &following->source, work->from);
+    uint64_t butterflies = lines->source.bundle_count * rows / 2 * input_bits;
+    ahead[0].pace = ahead[1].pace = divide_up(256 * (ahead[0].lines + ahead[1].lines), butterflies);
+  }
+  for (size_t b = 0; b < lines->source.bundle_count; b++) {
+    strip x = strip_at(a, own->vectors, b * lines->source.pitch), absent = strip_at(a, x, p->whole_rows);
+    if (padding) memset(absent.data, 0, padding * a->vector_bytes);
+    if (p->ragged_offsets) load_ragged_row(work, &lines->start, absent, own->spare);
+    update_twiddles(work, own, twiddles, &lines->residue[b]);
+    a->kernels->butterflies(a->modulus, &twiddles->table, x.data, p->stages - input_bits, ahead);
+    if (scales_output(work)) {
+      a->kernels->multiply(a->modulus, x.data, x.data, (work->ratio ? own->scales : self->inverse_size).data, rows,
+                           !work->ratio);
+    }
+  }
+}
+
+void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory) {
+  const pass_run *work = argument;
+  const algebra *a = &work->self->base.algebra;
+  const pass_scratch own = take_pass_scratch(work->self, &memory);
+  twiddle_state twiddles = {.table = {own.twiddles, work->pass->stages, false}};
+  cursor next = cursor_at(work, first * work->pass->tile_bundles * a->lanes);
+  tile_lines both[2];
+  next_tile(work, &next, &both[first % 2]);
   for (uint64_t i = first; i < end; i++) {
-    cursor ragged = next;
-    size_t count = 0;
-    for (; count < p->tile_bundles && next.lines_left; count++) {
-      next_bundle(work, &next, &from[count], &to[count], &residue[count]);
-    }
-    tile source = {from, count, rows + 1, p->whole_rows, p->side[FROM].row_stride, p->side[FROM].slots};
-    a->kernels->load(a->modulus, &source, own.vectors.data, work->from);
-
-    for (size_t b = 0; b < count && self->base.work.kind != JOB_REORDER; b++) {
-      strip lines = strip_at(a, own.vectors, b * source.pitch), absent = strip_at(a, lines, p->whole_rows);
-      if (padding) memset(absent.data, 0, padding * a->vector_bytes);
-      if (p->ragged_offsets) load_ragged_row(work, &ragged, absent, own.spare);
-      update_twiddles(work, &own, &twiddles, &residue[b]);
-      a->kernels->butterflies(a->modulus, &twiddles.table, lines.data, p->stages - input_bits);
-      if (!scales_output(work)) continue;
-      a->kernels->multiply(a->modulus, lines.data, lines.data, (work->ratio ? own.scales : self->inverse_size).data,
-                           rows, !work->ratio);
-    }
-
-    tile destination = {to, count, rows + 1, rows, p->side[TO].row_stride, p->side[TO].slots};
-    a->kernels->store(a->modulus, &destination, own.vectors.data, work->to, !scales_output(work));
+    tile_lines *lines = &both[i % 2], *following = i + 1 < end ? &both[(i + 1) % 2] : NULL;
+    if (following) next_tile(work, &next, following);
+    a->kernels->load(a->modulus, &lines->source, own.vectors.data, work->from);
+    if (work->self->base.work.kind != JOB_REORDER) transform_tile(work, &own, &twiddles, lines, following);
+    a->kernels->store(a->modulus, &lines->destination, own.vectors.data, work->to, !scales_output(work));
   }
 }

@@ -1,26 +1,31 @@
 #include "cpu/runs.h"
 
-#include <string.h>
+_Static_assert(MAX_WOVEN >= ZKPOLY_MAX_DEGREE, "a run has a bundle for each part");
 
-// `rows` vectors of `lanes` elements each.
+// `rows` vectors of `lanes` elements each, with a bundle for each part.
 static void move_vectors(const algebra *a, strip x, run where, size_t rows, unsigned lanes, bool storing) {
-  if (!rows || !lanes) return;
-  bundle one;
-  bundle_clear(&one);
-  bundle_append(&one, a->element_bytes, 0, where.stride, lanes);
-  bool repeated = !where.stride && !storing;
-  tile shape = {.bundles = &one, .bundle_count = 1, .rows = repeated ? 1 : rows, .row_stride = where.stride * lanes};
+  if (!rows || !lanes || !where.degree) return;
+  bundle parts[MAX_WOVEN];
   for (unsigned k = 0; k < where.degree; k++) {
-    char *vectors = strip_part(x, k).data, *memory = where.memory + k * where.part_stride;
-    if (storing) {
-      a->kernels->store(a->modulus, &shape, vectors, memory, false);
-    } else {
-      a->kernels->load(a->modulus, &shape, vectors, memory);
-    }
-    for (size_t done = shape.rows; done < rows; done *= 2) {
-      memcpy(vectors + done * a->vector_bytes, vectors, smaller(done, rows - done) * a->vector_bytes);
-    }
+    bundle_clear(&parts[k]);
+    bundle_append(&parts[k], a->element_bytes, k * where.part_stride, where.stride, lanes);
   }
+  bool repeated = !where.stride && !storing;
+  bool dense = where.part_stride == a->element_bytes && where.stride == where.degree * a->element_bytes;
+  tile shape = {.bundles = parts,
+                .bundle_count = where.degree,
+                .pitch = where.degree > 1 ? x.pitch / a->vector_bytes : 0,
+                .rows = repeated ? 1 : rows,
+                .row_stride = where.stride * lanes,
+                .woven = dense && where.degree > 1 && lanes == a->lanes};
+  if (storing) {
+    a->kernels->store(a->modulus, &shape, x.data, where.memory, false);
+  } else {
+    a->kernels->load(a->modulus, &shape, x.data, where.memory);
+  }
+  x.degree = where.degree;
+  for (size_t done = shape.rows; done < rows; done *= 2)
+    strip_copy(a, strip_at(a, x, done), x, smaller(done, rows - done));
 }
 
 static void move_run(const algebra *a, strip x, run where, bool storing) {
@@ -28,6 +33,24 @@ static void move_run(const algebra *a, strip x, run where, bool storing) {
   move_vectors(a, x, where, whole, a->lanes, storing);
   where.memory += whole * a->lanes * where.stride;
   move_vectors(a, strip_at(a, x, whole), where, 1, (unsigned)where.count & (a->lanes - 1), storing);
+}
+
+lookahead tile_lookahead(const algebra *a, const tile *shape, const char *memory) {
+  if (!shape->bundle_count || !shape->rows) return (lookahead){0};
+  const bundle *last = &shape->bundles[shape->bundle_count - 1];
+  uint64_t first = shape->bundles[0].offset[0], end = last->offset[last->lanes - 1] + a->element_bytes;
+  uint64_t useful = shape->bundle_count * a->lanes * a->element_bytes, runs = shape->rows;
+  if (end <= first) return (lookahead){0};
+  if (end - first >= shape->row_stride) {
+    end += (runs - 1) * shape->row_stride;
+    useful *= runs;
+    runs = 1;
+  }
+  if (end - first > 2 * useful + shape->rows * shape->row_stride * (runs == 1)) return (lookahead){0};
+  uintptr_t start = (uintptr_t)memory + first;
+  uint64_t skew = runs > 1 && shape->row_stride % CACHE_LINE ? CACHE_LINE - 1 : start % CACHE_LINE;
+  uint64_t bytes = round_up(end - first + skew, CACHE_LINE);
+  return (lookahead){start, start + bytes, bytes, shape->row_stride, runs * bytes / CACHE_LINE, 0};
 }
 
 strip run_load(const algebra *a, strip out, run from) {

@@ -8,7 +8,7 @@
 typedef struct run {
   char *memory;
   uint64_t count, stride, part_stride;
-  unsigned degree;
+  unsigned degree; // at most MAX_WOVEN
 } run;
 
 // Adds lanes to a bundle, `stride` bytes apart.
@@ -23,6 +23,9 @@ static inline void bundle_append(bundle *to, size_t element_bytes, uint64_t offs
 
 // Empties a bundle without writing its offsets.
 static inline void bundle_clear(bundle *x) { x->lanes = x->starts = 0; }
+
+// The memory of a tile, if that is dense enough to be worth fetching. The pace is left to the caller.
+lookahead tile_lookahead(const algebra *a, const tile *shape, const char *memory);
 
 // The result is loose, and lanes past the end are zero.
 strip run_load(const algebra *a, strip out, run from);

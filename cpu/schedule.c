@@ -1,4 +1,6 @@
 // Chooses a transform's slabs and passes, and how each pass addresses memory.
+#include <string.h>
+
 #include "cpu/transform.h"
 
 enum {
@@ -79,7 +81,9 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
               .ragged_offsets = given % offsets};
   p->side[FROM] = side_of(self, p, from, p->whole_rows);
   p->side[TO] = side_of(self, p, to, rows);
+  p->same_sides = from.reversed == to.reversed && !memcmp(p->side[FROM].stride, p->side[TO].stride, sizeof p->count);
   order_axes(p);
+  p->fetch_ahead = work->rows * work->columns * a->element_bytes > CACHED_BYTES;
 
   uint64_t bundles = divide_up(plan->slab_columns * offsets * blocks, a->lanes);
   uint64_t run = smaller(larger(p->side[FROM].row_stride, p->side[TO].row_stride), BEST_RUN_BYTES);

@@ -70,11 +70,16 @@ static size_t small_root_vectors(const transform *self) {
   return divide_up(1ULL << smaller(self->bits, MAX_STAGES), 2ULL * self->base.algebra.lanes);
 }
 
+static size_t low_power_vectors(const transform *self) {
+  return divide_up(1ULL << smaller(self->bits, LOW_POWER_BITS), self->base.algebra.lanes);
+}
+
 static void take_tables(transform *self, arena *from) {
   const algebra *a = &self->base.algebra;
   self->reversals = arena_take(from, sizeof(uint16_t) << (smaller(self->bits, MAX_STAGES) + 1));
   self->root.rungs = take_rungs(self, from);
   self->small_roots = strip_take(a, from, small_root_vectors(self) + 1, 1);
+  self->low_powers = strip_take(a, from, low_power_vectors(self) + 1, 1);
   self->inverse_size = strip_take(a, from, 1, 1);
 }
 
@@ -86,6 +91,7 @@ static void fill_tables(transform *self) {
   }
   if (work->kind == JOB_REORDER) return;
   self->root = build_ladder(self, self->root.rungs, work->root);
+  power_table(a, self->low_powers, self->root, low_power_vectors(self));
   ladder from_order_four = {self->root.rungs, self->bits ? self->bits - 1 : 0, true};
   power_table(a, self->small_roots, from_order_four, divide_up(1ULL << self->most_stages, 2ULL * a->lanes));
   if (work->kind == JOB_FORWARD) return;

@@ -12,7 +12,7 @@
 
 enum { FROM, TO };
 enum { COLUMN, OFFSET, BLOCK, AXES };
-enum { MAX_PASSES = 8, MAX_TILE_BUNDLES = 32 };
+enum { MAX_PASSES = 8, LOW_POWER_BITS = 8, MAX_TILE_BUNDLES = 16 };
 
 // How a pass addresses its source or its destination. Strides are in bytes.
 typedef struct pass_side {
@@ -27,8 +27,10 @@ typedef struct pass {
   unsigned order[AXES]; // in which the axes count lines, from the fastest
   bool reversed;        // offsets and blocks are counted with their bits reversed
   pass_side side[2];
+  bool same_sides; // they put lines at the same offsets
   size_t tile_bundles;
   uint64_t tasks;
+  bool fetch_ahead; // the data is too large to be in a near cache
   // Short input fills `whole_rows` rows, and the next for offsets below `ragged_offsets`.
   uint64_t whole_rows, ragged_offsets;
 } pass;
@@ -49,6 +51,7 @@ typedef struct transform {
   schedule schedule[2]; // out of place, in place
   uint16_t *reversals;  // those of k bits start at 2^k
   ladder root;          // inverted for an inverse transform
+  strip low_powers;     // of the root, for exponents of up to LOW_POWER_BITS
   strip small_roots, inverse_size;
 } transform;
 

@@ -29,7 +29,8 @@ c_library(
 [c_library(
     name = "%s_%s" % (name, level),
     srcs = ["kernels.c"],
-    copts = [flag for flag in _LEVELS[level][0].split(" ") if flag],
+    # Replacing temporaries would undo the interleaving of independent steps.
+    copts = ["-fno-tree-ter"] + [flag for flag in _LEVELS[level][0].split(" ") if flag],
     local_defines = [
         "LEVEL_" + level.upper(),
         "KERNELS=%s_%s" % (name, level),

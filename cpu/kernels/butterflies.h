@@ -29,20 +29,24 @@ typedef struct span {
   vector *data;
   unsigned stage;
   size_t first, blocks, size;
+  lookahead *ahead;
 } span;
 
-INLINE void run_round(const modulus *shared, const twiddle *table, span part, unsigned stages, bool varying) {
-#if ROUND_STAGES > 1
+// Vector i of a round is `at[i / width * stride + i % width]`: the rows of one block, `width` side by side.
+INLINE void run_round(const modulus *shared, const twiddle *table, span part, unsigned stages, unsigned width,
+                      bool varying) {
+#if GROUP_STAGES > 1
   const modulus copy = *shared, *m = &copy; // stores cannot alias it, so it stays in registers
 #else
   const modulus *m = shared;
 #endif
-  const unsigned radix = 1U << stages;
+  const unsigned count = width << (stages - 1);
   const size_t stride = part.size >> stages;
-  const twiddle *start[ROUND_STAGES];
+  const bool fetching = part.ahead[0].lines | part.ahead[1].lines;
+  const twiddle *start[GROUP_STAGES];
   UNROLLED for (unsigned j = 0; j < stages; j++) start[j] = table + stage_start(part.stage + j, varying);
   for (size_t block = part.first; block < part.first + part.blocks; block++, part.data += part.size) {
-    multiplier w[1 << ROUND_STAGES];
+    multiplier w[2 * GROUP];
     UNROLLED for (unsigned j = 0; j < stages; j++) {
       size_t index = block << j;
       UNROLLED for (unsigned s = 0; s < 1U << j; s++) {
@@ -50,33 +54,53 @@ INLINE void run_round(const modulus *shared, const twiddle *table, span part, un
                                    : lane_multiplier(start[j] + index / LANES, index % LANES + s);
       }
     }
-    for (vector *at = part.data; at < part.data + stride; at++) {
-      if (stages == 1) {
-        butterfly(m, at, at + stride, &w[1]);
+    for (vector *at = part.data; at < part.data + stride; at += width) {
+      if (fetching) fetch_ahead(part.ahead + !part.ahead->lines, count * stages);
+      if (count == 1) {
+        butterfly(m, at, at + stride, &w[1], 1);
         continue;
       }
-      vector x[1 << ROUND_STAGES];
-      UNROLLED for (unsigned i = 0; i < radix; i++) x[i] = at[i * stride];
+      vector v[2 * GROUP], x[GROUP], y[GROUP];
+      multiplier own[GROUP];
+      UNROLLED for (unsigned i = 0; i < 2 * count; i++) v[i] = at[i / width * stride + i % width];
       UNROLLED for (unsigned j = 0; j < stages; j++) {
-        unsigned half = radix >> (j + 1);
-        UNROLLED for (unsigned i = 0; i < radix; i++) {
-          if (!(i & half)) butterfly(m, &x[i], &x[i + half], &w[(radix + i) / (2 * half)]);
-        }
+        unsigned half = count >> j;
+        EACH(i) x[i] = v[i + i / half * half];
+        EACH(i) y[i] = v[i + i / half * half + half];
+        EACH(i) own[i] = w[(1U << j) + i / half];
+        butterfly(m, x, y, own, count);
+        EACH(i) v[i + i / half * half] = x[i];
+        EACH(i) v[i + i / half * half + half] = y[i];
       }
-      UNROLLED for (unsigned i = 0; i < radix; i++) at[i * stride] = x[i];
+      UNROLLED for (unsigned i = 0; i < 2 * count; i++) at[i / width * stride + i % width] = v[i];
     }
   }
 }
 
+// Gives the compiler a constant number of stages.
+INLINE void try_round(const modulus *m, const twiddle_table *table, const span *part, unsigned stages, unsigned known) {
+  if (stages != known || (known > ROUND_STAGES && known != GROUP_STAGES)) return;
+  if (table->varying) {
+    run_round(m, table->entries, *part, known, 2 * GROUP >> known, true);
+  } else {
+    run_round(m, table->entries, *part, known, 2 * GROUP >> known, false);
+  }
+}
+
 OUTLINE void choose_round(const modulus *m, const twiddle_table *table, const span *part, unsigned stages) {
-  if (ROUND_STAGES == 1) {
-    run_round(m, table->entries, *part, 1, table->varying);
+  if (GROUP == 1 || part->size < 2 * GROUP) {
+    run_round(m, table->entries, *part, 1, 1, table->varying);
     return;
   }
-  UNROLLED for (unsigned known = 1; known <= ROUND_STAGES; known++) {
-    if (stages == known && table->varying) run_round(m, table->entries, *part, known, true);
-    if (stages == known && !table->varying) run_round(m, table->entries, *part, known, false);
-  }
+  try_round(m, table, part, stages, 1);
+  try_round(m, table, part, stages, 2);
+  try_round(m, table, part, stages, 3);
+}
+
+// The last round takes GROUP_STAGES, since it has no vectors side by side to fill a group with.
+static unsigned next_stages(unsigned left) {
+  if (left <= GROUP_STAGES) return left == GROUP_STAGES ? left : 1;
+  return (left - GROUP_STAGES - 1) % ROUND_STAGES + 1;
 }
 
 static void run_stages(const modulus *m, const twiddle_table *table, span part) {
@@ -88,14 +112,16 @@ static void run_stages(const modulus *m, const twiddle_table *table, span part) 
       part.data += part.blocks * part.size;
       continue;
     }
-    unsigned left = table->stages - part.stage, stages = left / (unsigned)divide_up(left, ROUND_STAGES);
+    unsigned stages = next_stages(table->stages - part.stage);
     choose_round(m, table, &part, stages);
-    part = (span){part.data, part.stage + stages, part.first << stages, part.blocks << stages, part.size >> stages};
+    part = (span){part.data,           part.stage + stages, part.first << stages, part.blocks << stages,
+                  part.size >> stages, part.ahead};
   }
 }
 
-static void butterflies(const void *m, const twiddle_table *table, void *vectors, unsigned skipped) {
-  span whole = {vectors, skipped, 0, (size_t)1 << skipped, (size_t)1 << (table->stages - skipped)};
+static void butterflies(const void *m, const twiddle_table *table, void *vectors, unsigned skipped,
+                        lookahead ahead[2]) {
+  span whole = {vectors, skipped, 0, (size_t)1 << skipped, (size_t)1 << (table->stages - skipped), ahead};
   for (size_t i = 1; i < whole.blocks; i++) memcpy(whole.data + i * whole.size, vectors, whole.size * sizeof(vector));
   run_stages(m, table, whole);
 }

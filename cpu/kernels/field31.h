@@ -1,7 +1,9 @@
 // Primes below 2^31, in 32-bit lanes. R is 2^32, and a loose value is below 2 p.
 #define LANES (SIMD_BYTES / 4)
 #define RADIX_BITS 32
-#define ROUND_STAGES (SIMD_BYTES == 64 ? 3 : 2)
+#define DOT_PARTS (SIMD_BYTES == 64 ? 4 : 2)
+#define GROUP_STAGES (SIMD_BYTES == 64 ? 3 : 2)
+#define ROUND_STAGES GROUP_STAGES
 #define PRODUCT_PICOSECONDS 1500
 
 typedef uint32_t lane;
@@ -59,17 +61,26 @@ INLINE vector admit(const modulus *m, vector x) {
 INLINE vector add(const modulus *m, vector a, vector b) { return reduce(m, a + b); }
 INLINE vector subtract(const modulus *m, vector a, vector b) { return minimum(a - b, a - b + m->p); }
 
-// A word whose high half is x / R, between -p and p.
-INLINE words cancel_low_half(const modulus *m, words x) {
-  return x - multiply_low_halves(multiply_low_halves(x, (words)m->inverse), (words)m->p);
+// The multiple of p that has the same low half as x.
+INLINE words matching_multiple(const modulus *m, words x) {
+  return multiply_low_halves(multiply_low_halves(x, (words)m->inverse), (words)m->p);
 }
 
 // `a` may be any bit pattern.
 INLINE vector multiply(const modulus *m, vector a, vector b) {
   words even = multiply_low_halves((words)a, (words)b);
   words odd = multiply_low_halves(odd_halves((words)a), odd_halves((words)b));
-  vector x = high_halves(cancel_low_half(m, even), cancel_low_half(m, odd));
+  vector x = high_halves(even - matching_multiple(m, even), odd - matching_multiple(m, odd));
   return minimum(x, x + m->p);
+}
+
+// Of up to four products of reduced values.
+INLINE vector sum_of_products(const modulus *m, const vector *a, const vector *b, unsigned count) {
+  words even = {0}, odd = {0};
+  EACH(i) even += multiply_low_halves((words)a[i], (words)b[i]);
+  EACH(i) odd += multiply_low_halves(odd_halves((words)a[i]), odd_halves((words)b[i]));
+  vector multiple = high_halves(matching_multiple(m, even), matching_multiple(m, odd));
+  return subtract(m, count > 2 ? reduce(m, high_halves(even, odd)) : high_halves(even, odd), multiple);
 }
 
 // For w R mod p = x, w R = quotient p + x.
@@ -87,20 +98,31 @@ INLINE multiplier lane_multiplier(const twiddle *w, size_t index) {
   return (multiplier){spread_lane(&w->value, index), quotient, quotient};
 }
 
-INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w) {
-  vector product = reduce(m, *y * w->value - high_product(*y, w->even_quotient, w->odd_quotient) * m->p);
-  vector base = reduce(m, *x);
-  *x = base + product;
-  *y = base + m->p - product;
+INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
+  words even[GROUP], odd[GROUP];
+  vector product[GROUP], less[GROUP];
+  EACH(i) odd[i] = odd_halves((words)y[i]);
+  EACH(i) even[i] = multiply_low_halves((words)y[i], w[i].even_quotient);
+  EACH(i) odd[i] = multiply_low_halves(odd[i], w[i].odd_quotient);
+  EACH(i) product[i] = y[i] * w[i].value;
+  EACH(i) less[i] = high_halves(even[i], odd[i]);
+  EACH(i) less[i] *= m->p;
+  EACH(i) x[i] = reduce(m, x[i]);
+  EACH(i) product[i] -= less[i];
+  EACH(i) less[i] = product[i] - m->p;
+  EACH(i) y[i] = x[i] + m->p;
+  EACH(i) product[i] = minimum(product[i], less[i]);
+  EACH(i) x[i] += product[i];
+  EACH(i) y[i] -= product[i];
 }
 
-// Two products fit a word.
-INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b) {
+// Two products fit a word. A `uniform` b is the same in every lane.
+INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {
   (void)m;
   UNROLLED for (unsigned odd = 0; odd < 2; odd++) {
     words both = {0};
     UNROLLED for (unsigned i = 0; i < 2; i++) {
-      both += odd ? multiply_low_halves(odd_halves((words)a[i]), odd_halves((words)b[i]))
+      both += odd ? multiply_low_halves(odd_halves((words)a[i]), uniform ? (words)b[i] : odd_halves((words)b[i]))
                   : multiply_low_halves((words)a[i], (words)b[i]);
     }
     total->wrapped[odd] += both;

@@ -2,14 +2,16 @@
 // Modulo p, h^2 = h - 1 and h^3 = -1; so 1 / h = -(h - 1) and 1 / h^2 = -h.
 #define LANES (SIMD_BYTES / 8)
 #define RADIX_BITS 64
-#define ROUND_STAGES 2
+#define DOT_PARTS (SIMD_BYTES == 64 ? 2 : 1)
+#define GROUP_STAGES (SIMD_BYTES == 64 ? 3 : 2)
+#define ROUND_STAGES 1
 #define PRODUCT_PICOSECONDS 2200
 
 typedef uint64_t lane;
 typedef words vector;
 
 typedef struct modulus {
-  vector p, wrap; // h - 1
+  vector p, half, wrap; // h and h - 1
 } modulus;
 
 // w h and -w h^2. With one for each half of the other operand, a product has 96 bits and needs half a reduction.
@@ -31,12 +33,14 @@ INLINE vector spread(const element *x) { return all_words(x->limb[0]); }
 INLINE vector spread_lane(const vector *x, size_t index) { return all_words(((const lane *)x)[index]); }
 INLINE unsigned zero_lanes(vector x) { return zero_words(x); }
 
-static void prepare_modulus(modulus *m, const field *f) { *m = (modulus){spread(&f->modulus), spread(&f->radix)}; }
+static void prepare_modulus(modulus *m, const field *f) {
+  *m = (modulus){spread(&f->modulus), all_words(1ULL << 32), spread(&f->radix)};
+}
 
 INLINE vector admit(const modulus *m, vector x) { return (void)m, x; }
 
 // For b up to p. The result is reduced if `a` is.
-INLINE vector subtract(const modulus *m, vector a, vector b) { return add_if_below(a - b, a, b, m->p); }
+INLINE vector subtract(const modulus *m, vector a, vector b) { return add_where(below(a, b), a - b, m->p); }
 INLINE vector add(const modulus *m, vector a, vector b) { return subtract(m, a, m->p - b); }
 INLINE vector reduce(const modulus *m, vector x) { return subtract(m, x, m->p); }
 
@@ -54,6 +58,12 @@ INLINE vector multiply(const modulus *m, vector a, vector b) {
   return subtract(m, add_fraction(m, high, middle), low << 32);
 }
 
+INLINE vector sum_of_products(const modulus *m, const vector *a, const vector *b, unsigned count) {
+  vector total = multiply(m, a[0], b[0]);
+  UNROLLED for (unsigned i = 1; i < count; i++) total = add(m, total, multiply(m, a[i], b[i]));
+  return total;
+}
+
 INLINE twiddle make_twiddle(const modulus *m, vector x) { return (twiddle){add_fraction(m, x >> 32, x), m->p - x}; }
 
 INLINE multiplier whole_multiplier(const twiddle *w) {
@@ -67,19 +77,37 @@ INLINE multiplier lane_multiplier(const twiddle *w, size_t index) {
                       {spread_half(&w->for_high, 2 * index), spread_half(&w->for_high, 2 * index + 1)}};
 }
 
-INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w) {
-  vector y_high = odd_halves(*y);
-  vector low_plus = multiply_low_halves(*y, w->for_low[0]), low_minus = multiply_low_halves(y_high, w->for_high[0]);
-  vector low = low_plus - low_minus;
-  vector plus = multiply_low_halves(*y, w->for_low[1]) + (low >> 32);
-  vector minus = add_if_below(multiply_low_halves(y_high, w->for_high[1]), low_plus, low_minus, all_words(1ULL << 32));
-  vector product = add_fraction(m, subtract(m, plus, minus), low);
-  *y = subtract(m, *x, product);
-  *x = add_if_below(*x + product, *x + product, product, m->wrap);
+// `out` may be a or b.
+INLINE void subtract_each(const modulus *m, vector *out, const vector *a, const vector *b, unsigned count) {
+  word_mask borrow[GROUP];
+  EACH(i) borrow[i] = below(a[i], b[i]);
+  EACH(i) out[i] = a[i] - b[i];
+  EACH(i) out[i] = add_where(borrow[i], out[i], m->p);
 }
 
-INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b) {
-  (void)m;
+INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
+  vector y_high[GROUP], low[GROUP], plus[GROUP], minus[GROUP];
+  word_mask wrapped[GROUP];
+  EACH(i) y_high[i] = odd_halves(y[i]);
+  EACH(i) plus[i] = multiply_low_halves(y[i], w[i].for_low[0]);
+  EACH(i) minus[i] = multiply_low_halves(y_high[i], w[i].for_high[0]);
+  EACH(i) wrapped[i] = below(plus[i], minus[i]);
+  EACH(i) low[i] = plus[i] - minus[i];
+  EACH(i) minus[i] = multiply_low_halves(y_high[i], w[i].for_high[1]);
+  EACH(i) plus[i] = multiply_low_halves(y[i], w[i].for_low[1]);
+  EACH(i) minus[i] = add_where(wrapped[i], minus[i], m->half);
+  EACH(i) plus[i] += low[i] >> 32;
+  EACH(i) low[i] = multiply_low_halves(low[i], m->wrap);
+  subtract_each(m, plus, plus, minus, count);
+  subtract_each(m, plus, plus, low, count);
+  subtract_each(m, y, x, plus, count);
+  EACH(i) x[i] += plus[i];
+  EACH(i) wrapped[i] = below(x[i], plus[i]);
+  EACH(i) x[i] = add_where(wrapped[i], x[i], m->wrap);
+}
+
+INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {
+  (void)m, (void)uniform;
   UNROLLED for (unsigned i = 0; i < 2; i++) {
     UNROLLED for (unsigned j = 0; j < 4; j++) {
       words product = multiply_low_halves(j / 2 ? odd_halves(a[i]) : a[i], j % 2 ? odd_halves(b[i]) : b[i]);
@@ -95,6 +123,6 @@ INLINE vector finish_sum(const modulus *m, const sum *total) {
     digit[k] += total->wrapped[k] - (total->high[k] << 32);
     digit[k + 1] += total->high[k];
   }
-  vector low = add(m, multiply(m, digit[0], all_words(1)), multiply(m, digit[1], m->wrap + 1));
+  vector low = add(m, multiply(m, digit[0], all_words(1)), multiply(m, digit[1], m->half));
   return add(m, add(m, low, digit[2]), multiply(m, digit[3], m->p - 1));
 }

@@ -12,6 +12,7 @@
 
 enum {
   MAX_LANES = 16,
+  MAX_WOVEN = 8,
   MAX_STAGES = 12,    // of one call to `butterflies`
   MAX_DOT_TERMS = 256 // of one call to `dot`
 };
@@ -30,6 +31,7 @@ typedef struct tile {
   size_t bundle_count, pitch, rows;
   uint64_t row_stride;
   const uint16_t *slots;
+  bool woven; // a hint that the bundles are full, at most MAX_WOVEN, and take turns lane by lane in memory with no gaps
 } tile;
 
 // An array of vectors for each part of an element, `pitch` bytes apart.
@@ -53,6 +55,7 @@ typedef struct product_rule {
     bool scaled; // by the next of the scales
   } share[ZKPOLY_MAX_DEGREE * ZKPOLY_MAX_DEGREE * ZKPOLY_MAX_DEGREE];
   const void *scales;
+  bool binomial; // the basis is the powers of x, and x^degree is the first scale
 } product_rule;
 
 // What `butterflies` multiplies by: one twiddle for each block of each stage, or with `varying` one for each lane.
@@ -61,6 +64,23 @@ typedef struct twiddle_table {
   unsigned stages;
   bool varying;
 } twiddle_table;
+
+// Runs of memory that will be needed soon. Kernels ask for a few cache lines at every step, so that main memory works
+// while they compute.
+typedef struct lookahead {
+  uintptr_t next, run_end;
+  uint64_t run_bytes, stride, lines; // `lines` are left
+  uint64_t pace;                     // lines for each 256 butterflies or terms
+} lookahead;
+
+// For each part of b, the sum of a[i] b[i], where `a` is as loaded and b is reduced.
+typedef struct dot_task {
+  strip out, b;
+  const void *a;
+  size_t terms;
+  bool by_lane; // b[i] is the i-th of b's lanes
+  lookahead *ahead;
+} dot_task;
 
 typedef struct kernels {
   unsigned lanes, radix_bits;
@@ -83,6 +103,8 @@ typedef struct kernels {
   void (*multiply)(const void *modulus, void *out, const void *a, const void *b, size_t count, bool repeat);
   void (*multiply_extended)(const void *modulus, const product_rule *rule, const strip *out, const strip *a,
                             const strip *b, size_t count, bool repeat);
+  // Lanes are counted through the array.
+  void (*pick_lanes)(void *out, const void *from, const uint64_t *indices);
   // Masks have a bit for each lane.
   void (*copy_lanes)(void *out, const void *from, unsigned mask);
   unsigned (*zero_lanes)(const void *reduced);
@@ -91,10 +113,10 @@ typedef struct kernels {
   void (*make_twiddles)(const void *modulus, const twiddle_table *table, const void *roots, const void *z);
   // Takes a polynomial's coefficients to its values at z w^t, with t in bit-reversed order. Only the first
   // 2^(stages - skipped) coefficients are read, and the rest count as zero.
-  void (*butterflies)(const void *modulus, const twiddle_table *table, void *vectors, unsigned skipped);
+  void (*butterflies)(const void *modulus, const twiddle_table *table, void *vectors, unsigned skipped,
+                      lookahead ahead[2]);
 
-  // The sum of a[i] b[i], where `a` is as loaded and b is reduced. With `by_lane`, b[i] is the i-th of b's lanes.
-  void (*dot)(const void *modulus, void *out, const void *a, const void *b, size_t count, bool by_lane);
+  void (*dot)(const void *modulus, const dot_task *task);
 } kernels;
 
 #endif

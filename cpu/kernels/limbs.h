@@ -14,6 +14,8 @@
 #endif
 
 #define LANES (SIMD_BYTES / 8)
+#define DOT_PARTS 1
+#define GROUP_STAGES 1
 #define ROUND_STAGES 1
 #define LOOSE_BITS (64 * WORDS + 4)
 #define LIMBS ((LOOSE_BITS + LIMB_BITS - 1) / LIMB_BITS)
@@ -203,7 +205,8 @@ INLINE twiddle make_twiddle(const modulus *m, vector x) { return (void)m, x; }
 INLINE multiplier whole_multiplier(const twiddle *w) { return *w; }
 INLINE multiplier lane_multiplier(const twiddle *w, size_t index) { return spread_lane(w, index); }
 
-INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w) {
+INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
+  (void)count;
   vector product = loose_product(m, *y, w);
   if (BORROW_BITS == LIMB_BITS) carry(product.limb, LIMBS);
   UNROLLED for (unsigned i = 0; i < LIMBS; i++) {
@@ -213,8 +216,8 @@ INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *
 }
 
 // 52-bit limbs have room for MAX_DOT_TERMS products.
-INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b) {
-  (void)m;
+INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {
+  (void)m, (void)uniform;
   EACH_ROW for (unsigned i = 0; i < LIMBS; i++) {
     add_row(total->limb + i, a[0].limb[i], &b[0]);
     add_row(total->limb + i, a[1].limb[i], &b[1]);

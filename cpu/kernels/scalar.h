@@ -1,6 +1,8 @@
 // Any prime of WORDS words, one element at a time. R is 2^(64 WORDS), and loose values are reduced too.
 #define LANES 1
 #define RADIX_BITS (64 * WORDS)
+#define DOT_PARTS 1
+#define GROUP_STAGES 1
 #define ROUND_STAGES 1
 #define PRODUCT_PICOSECONDS (1500 * WORDS * WORDS)
 
@@ -100,13 +102,16 @@ INLINE twiddle make_twiddle(const modulus *m, vector x) { return (void)m, x; }
 INLINE multiplier whole_multiplier(const twiddle *w) { return *w; }
 INLINE multiplier lane_multiplier(const twiddle *w, size_t index) { return w[index]; }
 
-INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w) {
-  vector product = multiply(m, *y, *w);
-  *y = subtract(m, *x, product);
-  *x = add(m, *x, product);
+INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
+  EACH(i) {
+    vector product = multiply(m, y[i], w[i]);
+    y[i] = subtract(m, x[i], product);
+    x[i] = add(m, x[i], product);
+  }
 }
 
-INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b) {
+INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {
+  (void)uniform;
   for (unsigned i = 0; i < 2; i++) *total = add(m, *total, multiply(m, a[i], b[i]));
 }
 

@@ -5,9 +5,11 @@
 //   odd_halves(x)                   each word's high half in its low half, with anything above it
 //   high_halves(even, odd)          the high halves of both, alternating
 //   minimum(a, b)                   of unsigned halves
-//   add_if_below(x, a, b, addend)   x + addend in the words where a < b, else x
+//   below(a, b)                     a `word_mask` of where a < b
+//   add_where(where, x, addend)     x + addend in those words, else x
 //   zero_halves(x), zero_words(x)   a bit for each lane that is zero
-//   mask_of(bits)                   a `mask` from a bit for each half
+//   mask_of(bits), equal(a, b)      a `mask` of halves
+//   permute(x, index)               the halves of x at each index, modulo their number
 //   blend(where, x, otherwise), load_where(where, memory, otherwise), store_where(where, memory, x)
 //   pair_low, pair_high             alternate the halves of a and b, within each 16-byte block
 //   pair_low_words, pair_high_words the same for words
@@ -22,6 +24,9 @@
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline))
 #define UNROLLED _Pragma("GCC unroll 32")
+// One step of `count` independent computations. Written step by step, they hide each other's latency; a processor's own
+// reordering does not look far enough ahead for that.
+#define EACH(i) UNROLLED for (unsigned i = 0; (i) < count; (i)++)
 
 #if defined(LEVEL_AVX512) || defined(LEVEL_IFMA)
 #define SIMD_BYTES 64
@@ -36,6 +41,9 @@ typedef uint64_t words __attribute__((vector_size(SIMD_BYTES), may_alias));
 
 INLINE halves all_halves(uint32_t x) { return (halves){0} + x; }
 INLINE words all_words(uint64_t x) { return (words){0} + x; }
+
+// An arithmetic's `butterfly` does up to this many at once, which is enough for GROUP_STAGES stages in registers.
+#define GROUP (1U << (GROUP_STAGES - 1))
 
 #if SIMD_BYTES == 64
 #include "cpu/kernels/simd_avx512.h"

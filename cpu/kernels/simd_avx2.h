@@ -2,6 +2,7 @@
 #include <immintrin.h>
 
 typedef __m256i mask;
+typedef words word_mask;
 
 INLINE words multiply_low_halves(words a, words b) { return (words)_mm256_mul_epu32((__m256i)a, (__m256i)b); }
 INLINE words odd_halves(words x) { return (words)_mm256_movehdup_ps((__m256)x); }
@@ -9,7 +10,8 @@ INLINE halves high_halves(words even, words odd) {
   return (halves)_mm256_blend_epi32((__m256i)odd_halves(even), (__m256i)odd, 0xaa);
 }
 INLINE halves minimum(halves a, halves b) { return (halves)_mm256_min_epu32((__m256i)a, (__m256i)b); }
-INLINE words add_if_below(words x, words a, words b, words addend) { return x + ((words)(a < b) & addend); }
+INLINE word_mask below(words a, words b) { return (words)(a < b); }
+INLINE words add_where(word_mask where, words x, words addend) { return x + (where & addend); }
 INLINE unsigned zero_halves(halves x) { return (unsigned)_mm256_movemask_ps((__m256)(x == 0)); }
 INLINE unsigned zero_words(words x) { return (unsigned)_mm256_movemask_pd((__m256d)(x == 0)); }
 
@@ -21,6 +23,11 @@ INLINE halves load_where(mask where, const void *memory, halves otherwise) {
   return blend(where, (halves)_mm256_maskload_epi32(memory, where), otherwise);
 }
 INLINE void store_where(mask where, void *memory, halves x) { _mm256_maskstore_epi32(memory, where, (__m256i)x); }
+
+INLINE mask equal(halves a, halves b) { return (mask)(a == b); }
+INLINE halves permute(halves x, halves index) {
+  return (halves)_mm256_permutevar8x32_epi32((__m256i)x, (__m256i)index);
+}
 
 INLINE halves pair_low(halves a, halves b) { return (halves)_mm256_unpacklo_epi32((__m256i)a, (__m256i)b); }
 INLINE halves pair_high(halves a, halves b) { return (halves)_mm256_unpackhi_epi32((__m256i)a, (__m256i)b); }

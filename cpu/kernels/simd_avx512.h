@@ -2,6 +2,7 @@
 #include <immintrin.h>
 
 typedef __mmask16 mask;
+typedef __mmask8 word_mask;
 
 INLINE words multiply_low_halves(words a, words b) { return (words)_mm512_mul_epu32((__m512i)a, (__m512i)b); }
 INLINE words odd_halves(words x) { return (words)_mm512_movehdup_ps((__m512)x); }
@@ -9,9 +10,9 @@ INLINE halves high_halves(words even, words odd) {
   return (halves)_mm512_mask_movehdup_ps((__m512)odd, 0x5555, (__m512)even);
 }
 INLINE halves minimum(halves a, halves b) { return (halves)_mm512_min_epu32((__m512i)a, (__m512i)b); }
-INLINE words add_if_below(words x, words a, words b, words addend) {
-  __mmask8 below = _mm512_cmplt_epu64_mask((__m512i)a, (__m512i)b);
-  return (words)_mm512_mask_add_epi64((__m512i)x, below, (__m512i)x, (__m512i)addend);
+INLINE word_mask below(words a, words b) { return _mm512_cmplt_epu64_mask((__m512i)a, (__m512i)b); }
+INLINE words add_where(word_mask where, words x, words addend) {
+  return (words)_mm512_mask_add_epi64((__m512i)x, where, (__m512i)x, (__m512i)addend);
 }
 INLINE unsigned zero_halves(halves x) { return _mm512_testn_epi32_mask((__m512i)x, (__m512i)x); }
 INLINE unsigned zero_words(words x) { return _mm512_testn_epi64_mask((__m512i)x, (__m512i)x); }
@@ -24,6 +25,9 @@ INLINE halves load_where(mask where, const void *memory, halves otherwise) {
   return (halves)_mm512_mask_loadu_epi32((__m512i)otherwise, where, memory);
 }
 INLINE void store_where(mask where, void *memory, halves x) { _mm512_mask_storeu_epi32(memory, where, (__m512i)x); }
+
+INLINE mask equal(halves a, halves b) { return _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b); }
+INLINE halves permute(halves x, halves index) { return (halves)_mm512_permutexvar_epi32((__m512i)index, (__m512i)x); }
 
 INLINE halves pair_low(halves a, halves b) { return (halves)_mm512_unpacklo_epi32((__m512i)a, (__m512i)b); }
 INLINE halves pair_high(halves a, halves b) { return (halves)_mm512_unpackhi_epi32((__m512i)a, (__m512i)b); }

@@ -30,6 +30,11 @@ INLINE void store_where(mask where, void *memory, halves x) {
   }
 }
 
+INLINE mask equal(halves a, halves b) { return zero_halves(a ^ b); }
+INLINE halves permute(halves x, halves index) {
+  return (halves){x[index[0] % 4], x[index[1] % 4], x[index[2] % 4], x[index[3] % 4]};
+}
+
 INLINE halves pair_low(halves a, halves b) { return (halves){a[0], b[0], a[1], b[1]}; }
 INLINE halves pair_high(halves a, halves b) { return (halves){a[2], b[2], a[3], b[3]}; }
 INLINE words pair_low_words(words a, words b) { return (words){a[0], b[0]}; }

@@ -1,7 +1,9 @@
 // Loads and stores for elements of one lane. Each function serves both directions, so that they cannot disagree.
 
-// Rows are moved in blocks, so that neighbouring bundles find the cache lines that they share.
-enum { BLOCK_ROWS = LANES, MOST_SEGMENTS = LANES / 2 };
+// Rows are moved in blocks, so that neighbouring bundles find the cache lines that they share. Rows a multiple of 1024
+// bytes apart crowd into few of the cache's sets, and go in smaller blocks.
+enum { MANY_ROWS = 32, FEW_ROWS = 4, MOST_SEGMENTS = LANES / 2 };
+enum { LANE_HALVES = sizeof(lane) / 4 };
 
 INLINE size_t slot_of(const tile *shape, size_t row) { return shape->slots ? shape->slots[row] : row; }
 
@@ -40,26 +42,28 @@ typedef struct row_block {
   size_t first, end;
 } row_block;
 
+INLINE void move_vector(const modulus *m, vector *slot, char *at, bool storing) {
+  if (storing) {
+    vector x = reduce(m, *slot);
+    memcpy(at, &x, sizeof x);
+  } else {
+    *slot = admit(m, read_vector(at));
+  }
+}
+
 INLINE void move_whole(const modulus *m, row_block b, bool storing) {
   char *at = b.memory + b.lanes->offset[0] + b.first * b.shape->row_stride;
   for (size_t row = b.first; row < b.end; row++, at += b.shape->row_stride) {
-    vector *slot = &b.vectors[slot_of(b.shape, row)];
-    if (storing) {
-      vector x = reduce(m, *slot);
-      memcpy(at, &x, sizeof x);
-    } else {
-      *slot = admit(m, read_vector(at));
-    }
+    move_vector(m, &b.vectors[slot_of(b.shape, row)], at, storing);
   }
 }
 
 INLINE void move_segments(const modulus *m, row_block b, bool storing) {
-  enum { HALVES = sizeof(lane) / 4 };
   for (unsigned starts = b.lanes->starts; starts;) {
     unsigned first = (unsigned)__builtin_ctz(starts);
     starts &= starts - 1;
     unsigned end = starts ? (unsigned)__builtin_ctz(starts) : b.lanes->lanes;
-    mask where = mask_of((1U << HALVES * end) - (1U << HALVES * first));
+    mask where = mask_of((1U << LANE_HALVES * end) - (1U << LANE_HALVES * first));
     uintptr_t at = (uintptr_t)b.memory + b.lanes->offset[first] - first * sizeof(lane) + b.first * b.shape->row_stride;
     for (size_t row = b.first; row < b.end; row++, at += b.shape->row_stride) {
       vector *slot = &b.vectors[slot_of(b.shape, row)];
@@ -108,16 +112,85 @@ INLINE void move_singly(const modulus *m, row_block b, bool storing) {
   }
 }
 
+INLINE bool is_whole(const bundle *x) { return x->starts == 1 && x->lanes == LANES; }
+
+// For whole bundles that follow one another, in the order of memory.
+INLINE void move_rows(const modulus *m, const tile *shape, vector *vectors, char *memory, bool storing) {
+  memory += shape->bundles->offset[0];
+  for (size_t row = 0; row < shape->rows; row++, memory += shape->row_stride) {
+    vector *slot = &vectors[slot_of(shape, row)];
+    for (size_t i = 0; i < shape->bundle_count; i++, slot += shape->pitch) {
+      move_vector(m, slot, memory + i * sizeof(vector), storing);
+    }
+  }
+}
+
+// Half h of output vector k is half `source[k][h]` of the inputs, counted through all of them.
+INLINE void weave(halves *out, const halves *in, const halves *source, unsigned count) {
+  EACH(k) {
+    out[k] = permute(in[0], source[k]);
+    UNROLLED for (unsigned i = 1; i < count; i++) {
+      out[k] = blend(equal(source[k] / (SIMD_BYTES / 4), all_halves(i)), permute(in[i], source[k]), out[k]);
+    }
+  }
+}
+
+INLINE void move_woven(const modulus *m, const tile *shape, vector *vectors, char *memory, bool storing,
+                       unsigned count) {
+  static const uint32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const halves number = (halves)read_vector((const char *)numbers), own_lane = number / LANE_HALVES;
+  halves source[MAX_WOVEN], in[MAX_WOVEN], out[MAX_WOVEN];
+  EACH(k) {
+    halves place = own_lane + k * LANES, turn = place * (256 * 256 / count + 1) >> 16; // place / count
+    source[k] =
+        (storing ? (place - turn * count) * LANES + turn : own_lane * count + k) * LANE_HALVES + number % LANE_HALVES;
+  }
+  for (size_t row = 0; row < shape->rows; row++, memory += shape->row_stride) {
+    EACH(k)
+    in[k] = (halves)(storing ? reduce(m, vectors[k * shape->pitch + row]) : read_vector(memory + k * sizeof(vector)));
+    weave(out, in, source, count);
+    EACH(k) {
+      if (storing) {
+        memcpy(memory + k * sizeof(vector), &out[k], sizeof(vector));
+      } else {
+        vectors[k * shape->pitch + row] = admit(m, (vector)out[k]);
+      }
+    }
+  }
+}
+
 INLINE void move_tile(const modulus *shared, const tile *given, vector *vectors, char *memory, bool storing) {
   const modulus m = *shared;
   const tile shape = *given;
-  for (size_t first = 0; first < shape.rows; first += BLOCK_ROWS) {
-    size_t end = smaller(first + BLOCK_ROWS, shape.rows);
+  if (shape.woven && SIMD_BYTES > 16) {
+#define TRY_WOVEN(count) \
+  if (shape.bundle_count == (count)) move_woven(&m, &shape, vectors, memory, storing, count)
+    TRY_WOVEN(2);
+    TRY_WOVEN(3);
+    TRY_WOVEN(4);
+    TRY_WOVEN(5);
+    TRY_WOVEN(6);
+    TRY_WOVEN(7);
+    TRY_WOVEN(8);
+    return;
+  }
+  bool dense = shape.bundle_count > 1;
+  for (size_t i = 0; i < shape.bundle_count && dense; i++) {
+    dense = is_whole(&shape.bundles[i]) && shape.bundles[i].offset[0] == shape.bundles->offset[0] + i * sizeof(vector);
+  }
+  if (dense) {
+    move_rows(&m, &shape, vectors, memory, storing);
+    return;
+  }
+  bool neighbours = shape.row_stride == sizeof(lane);
+  size_t block_rows = neighbours ? LANES : (shape.bundle_count == 1 || shape.row_stride % 1024 ? MANY_ROWS : FEW_ROWS);
+  for (size_t first = 0; first < shape.rows; first += block_rows) {
+    size_t end = smaller(first + block_rows, shape.rows);
     for (size_t i = 0; i < shape.bundle_count; i++) {
       row_block b = {&shape, &shape.bundles[i], vectors + i * shape.pitch, memory, first, end};
-      if (b.lanes->starts == 1 && b.lanes->lanes == LANES) {
+      if (is_whole(b.lanes)) {
         move_whole(&m, b, storing);
-      } else if (shape.row_stride == sizeof(lane) && end - first == LANES) {
+      } else if (neighbours && end - first == LANES) {
         move_transposed(&m, b, storing);
       } else if (__builtin_popcount(b.lanes->starts) <= MOST_SEGMENTS) {
         move_segments(&m, b, storing);
@@ -136,6 +209,12 @@ static void load_tile(const void *m, const tile *shape, void *vectors, const cha
 static void store_tile(const void *m, const tile *shape, void *vectors, char *memory, bool loose) {
   (void)loose;
   move_tile(m, shape, vectors, memory, true);
+}
+
+static void pick_lanes(void *out, const void *from, const uint64_t *indices) {
+  vector x;
+  UNROLLED for (unsigned i = 0; i < LANES; i++) x[i] = ((const lane *)from)[indices[i]];
+  *(vector *)out = x;
 }
 
 static void copy_lanes(void *out, const void *from, unsigned lanes) {

@@ -33,10 +33,18 @@ static void store_tile(const void *m, const tile *shape, void *vectors, char *me
   move_tile(m, shape, vectors, memory, true, loose);
 }
 
+INLINE void copy_lane(vector *out, size_t to, const vector *x, size_t from) {
+  UNROLLED for (size_t at = 0; at < sizeof(vector); at += 8 * LANES) {
+    memcpy((char *)out + at + 8 * to, (const char *)x + at + 8 * from, 8);
+  }
+}
+
+static void pick_lanes(void *out, const void *from, const uint64_t *indices) {
+  for (unsigned i = 0; i < LANES; i++) copy_lane(out, i, (const vector *)from + indices[i] / LANES, indices[i] % LANES);
+}
+
 static void copy_lanes(void *out, const void *from, unsigned lanes) {
-  for (; lanes; lanes &= lanes - 1) {
-    for (size_t at = 8 * (size_t)__builtin_ctz(lanes); at < sizeof(vector); at += 8 * LANES) {
-      memcpy((char *)out + at, (const char *)from + at, 8);
-    }
+  for (unsigned i = 0; i < LANES; i++) {
+    if (lanes >> i & 1) copy_lane(out, i, from, i);
   }
 }
