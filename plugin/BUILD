@@ -1,4 +1,4 @@
-load("//tools/bazel:c.bzl", "c_library")
+load("//tools/bazel:c.bzl", "c_binary", "c_library")
 
 exports_files(["zkpoly.h"])
 
@@ -8,16 +8,56 @@ c_library(
     visibility = ["//visibility:public"],
 )
 
+_ENTRY_SOURCES = [
+    "api.c",
+    "execute.c",
+]
+
+# Everything that does not need verification, which itself needs this.
 c_library(
     name = "core",
-    hdrs = [
-        "call.h",
-        "inspect.h",
-        "shape.h",
-    ],
+    srcs = glob(
+        ["*.c"],
+        exclude = _ENTRY_SOURCES + ["*_test.c"],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["zkpoly.h"],
+    ),
     visibility = ["//plugin:__subpackages__"],
     deps = [
+        ":abi",
+        "//backend",
+        "//cpu",
         "//fields",
+        "//gpu",
         "//support",
     ],
+)
+
+# The plugin as a static library, for tests.
+c_library(
+    name = "entry",
+    srcs = _ENTRY_SOURCES,
+    visibility = ["//:__subpackages__"],
+    deps = [
+        ":abi",
+        ":core",
+        "//plugin/verify",
+    ],
+    alwayslink = True,
+)
+
+c_binary(
+    name = "libzkpoly.so",
+    additional_linker_inputs = ["exports.map"],
+    linkopts = [
+        "-Wl,--version-script=$(location exports.map)",
+        "-Wl,-z,defs",
+        "-Wl,-soname,libzkpoly.so",
+        "-Wl,-rpath,$$ORIGIN:$$ORIGIN/zkpoly",
+    ],
+    linkshared = True,
+    visibility = ["//visibility:public"],
+    deps = [":entry"],
 )

@@ -36,6 +36,11 @@ typedef struct plan_shape {
   const zkpoly_pair *pairs; // null for the full grid
   uint64_t pair_count;
   matrix matrices[ROLE_COUNT];
+
+  // Only in the first half of a split transform, whose whole batch has this many columns. Output i of column j is
+  // multiplied by (point * twist^k)^i, where k is j in the input's order.
+  uint64_t twisted_columns;
+  element twist;
 } plan_shape;
 
 // In base elements, from the start of the buffer.
@@ -46,6 +51,14 @@ static inline uint64_t matrix_offset(const matrix *m, uint64_t position, uint64_
 // A line is a run of elements with no gap: a row if interleaved, else a column.
 static inline uint64_t matrix_lines(const matrix *m) { return m->interleaved ? m->rows : m->columns; }
 static inline uint64_t matrix_line_length(const matrix *m) { return m->interleaved ? m->columns : m->rows; }
+
+// Whether one can be written over the other.
+bool matrices_coincide(const matrix *a, const matrix *b);
+// Works out `bytes` from the other members; UINT64_MAX on overflow.
+void matrix_measure(matrix *m, const field *f);
+
+// Checks that the field has a root of this order.
+zkpoly_status check_order(const field *f, const char *name, uint64_t order, zkpoly_error *error);
 
 // The buffer's member of zkpoly_execute_args.
 const char *role_name(buffer_role role);

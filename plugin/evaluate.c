@@ -1,0 +1,89 @@
+#include "plugin/evaluate.h"
+
+#include "plugin/tree.h"
+#include "support/bits.h"
+
+// What a barycentric weight takes, in products of extension elements and in passes over them.
+enum { WEIGHT_PRODUCTS = 8, WEIGHT_PASSES = 4 };
+
+// The job that sums a column of `a` against what `b` gives for each point.
+static void emit_sums(builder *b, job_kind kind, operand columns, operand per_point) {
+  const plan_shape *shape = b->shape;
+  emit(b,
+       &(task){kind, shape->length, shape->batch, .a = columns, .b = per_point, .out = caller_operand(b, ROLE_OUTPUT),
+               .points = shape->point_count, .pairs = shape->pairs, .pair_count = shape->pair_count});
+}
+
+// With u = point / shift, the value at index i has the weight (u^n - 1) / (n (u / root^i - 1)). Where the denominator
+// is zero the weight is 1, and then every other weight is 0 already, since u^n is 1.
+static void emit_barycentric(builder *b) {
+  const plan_shape *shape = b->shape;
+  const field *f = shape->field;
+  uint64_t n = shape->length;
+  uint64_t count = shape->point_count;
+  operand weights = reserve(b, n, count, f->degree, false);
+  uint64_t top = b->workspace_top;
+
+  operand one = reserve_scalar(b, (scalar_source){.kind = FROM_ONE}, 1);
+  operand per_point = reserve(b, count, 1, f->degree, false);
+  operand inverse_roots = reserve(b, n, 1, 1, false);
+  operand denominators = reserve(b, n, count, f->degree, false);
+  emit(b, &(task){JOB_PRODUCT, count, 1, .a = caller_operand(b, ROLE_POINTS), .out = per_point,
+                  .factor = {.kind = FROM_INVERSE_SHIFT}});
+  emit(b, &(task){JOB_POWERS, n, 1, .out = ordered(inverse_roots, shape->matrices[ROLE_INPUT].reversed),
+                  .ratio = constant(element_invert(f, shape->root))});
+  emit(b, &(task){JOB_PRODUCT, n, count, .a = along_rows(per_point), .b = across_columns(inverse_roots), .c = one,
+                  .out = denominators});
+
+  // A product can only subtract, so the numerators are negated here and the whole weight below.
+  emit(b, &(task){JOB_RAISE, count, 1, .a = per_point, .out = per_point, .squarings = floor_log2(n)});
+  emit(b, &(task){JOB_PRODUCT, count, 1, .a = per_point, .c = one, .out = per_point,
+                  .factor = negated_constant(f, element_invert(f, element_from_integer(f, n)))});
+
+  emit(b, &(task){JOB_INVERT, n, count, .a = denominators, .out = weights});
+  emit(b, &(task){JOB_IS_ZERO, n, count, .a = denominators, .out = denominators});
+  emit(b, &(task){JOB_PRODUCT, n, count, .a = weights, .b = along_rows(per_point), .c = denominators, .out = weights,
+                  .factor = negated_constant(f, (element){{1}})});
+
+  b->workspace_top = top;
+  emit_sums(b, JOB_DOT, ordered(caller_operand(b, ROLE_INPUT), false), weights);
+}
+
+static operand emit_interpolation(builder *b) {
+  const plan_shape *shape = b->shape;
+  const matrix *input = &shape->matrices[ROLE_INPUT];
+  operand coefficients = ordered(reserve(b, shape->length, shape->batch, 1, input->interleaved), !input->reversed);
+  emit(b, &(task){JOB_INVERSE, shape->length, shape->batch, .a = caller_operand(b, ROLE_INPUT), .out = coefficients,
+                  .ratio = {.kind = FROM_SHIFT}, .root = shape->root});
+  return coefficients;
+}
+
+void emit_evaluation(builder *b, const tuning *tune) {
+  const plan_shape *shape = b->shape;
+  const field *f = shape->field;
+  if (!shape->length) {
+    emit_clear(b, ROLE_OUTPUT);
+    return;
+  }
+  double n = (double)shape->length;
+  const matrix *output = &shape->matrices[ROLE_OUTPUT];
+  double direct = n * (double)output->rows * (double)output->columns * f->degree * product_cost(f);
+  double tree = shape->pairs ? direct : tree_cost(tune, shape);
+
+  operand coefficients = caller_operand(b, ROLE_INPUT);
+  if (shape->from_values) {
+    double weights = n * (double)shape->point_count * f->degree *
+                     (WEIGHT_PRODUCTS * f->degree * product_cost(f) + WEIGHT_PASSES * pass_cost(tune, f));
+    double interpolation = n * (double)shape->batch * transform_cost(tune, f, shape->length);
+    if (weights + direct < interpolation + (tree < direct ? tree : direct)) {
+      emit_barycentric(b);
+      return;
+    }
+    coefficients = emit_interpolation(b);
+  }
+  if (tree < direct) {
+    emit_tree_evaluation(b, tune, coefficients);
+  } else {
+    emit_sums(b, JOB_EVALUATE, coefficients, along_rows(caller_operand(b, ROLE_POINTS)));
+  }
+}

@@ -1,0 +1,94 @@
+#include "plugin/descriptor.h"
+#include "plugin/entries.h"
+#include "plugin/host_data.h"
+#include "plugin/operations.h"
+#include "plugin/verify/verify.h"
+#include "support/bits.h"
+
+// A bit for each memory space that the call's data is in.
+static unsigned spaces_of(const plan_call *call) {
+  unsigned spaces = 0;
+  for (buffer_role role = 0; role < ROLE_COUNT; role++) {
+    if (call->buffers[role].bytes) spaces |= 1U << call->buffers[role].space;
+  }
+  return spaces;
+}
+
+// Roughly what the CPU would spend, in the units of `tuning`.
+static double cost_on_cpu(const plan_shape *shape) {
+  const field *f = shape->field;
+  const matrix *input = &shape->matrices[ROLE_INPUT];
+  const matrix *output = &shape->matrices[ROLE_OUTPUT];
+  double inputs = (double)input->rows * (double)input->columns * input->degree;
+  double outputs = (double)output->rows * (double)output->columns * output->degree;
+  double cost = (inputs > outputs ? inputs : outputs) * transform_cost(&cpu_tuning, f, larger(shape->domain, 2));
+  if (shape->operation == ZKPOLY_OP_EVALUATE) cost += (double)shape->length * outputs * product_cost(f);
+  return cost;
+}
+
+// Borrows a workspace if the call has none.
+static zkpoly_status run_program(const program *p, plan_call *call, uint64_t budget, zkpoly_error *error) {
+  uint64_t bytes = program_workspace_bytes(p, call->in_place);
+  if (!bytes || call->workspace.data) return program_run(p, call, error);
+  if (budget && bytes > budget) {
+    return FAIL(error, ZKPOLY_OUT_OF_MEMORY,
+                "memory_budget is %" PRIu64 " bytes, but without a workspace this plan needs at least %" PRIu64, budget,
+                bytes);
+  }
+  backend *owner = p->owner;
+  TRY(owner->call->borrow(owner, bytes, call->stream, &call->workspace.data, error));
+  zkpoly_status status = program_run(p, call, error);
+  owner->call->give_back(owner, call->workspace.data, call->stream);
+  return status;
+}
+
+// The plan was made for the GPU. Making it again for a small job costs little, since the tables are kept.
+static zkpoly_status run_small_job(const zkpoly_plan *plan, plan_call *call, zkpoly_error *error) {
+  program compiled;
+  TRY(operation_compile(plan->context->cpu, &cpu_tuning, &plan->shape, &compiled, error));
+  call->stream = NULL;
+  call->workspace = (zkpoly_buffer){0};
+  zkpoly_status status = run_program(&compiled, call, 0, error);
+  program_destroy(&compiled);
+  return status;
+}
+
+static zkpoly_status run_call(const zkpoly_plan *plan, plan_call *call, bool *on_gpu, zkpoly_error *error) {
+  const zkpoly_context *context = plan->context;
+  backend *gpu = context->gpu;
+  unsigned spaces = spaces_of(call);
+  zkpoly_status status = ZKPOLY_OK;
+  *on_gpu = gpu;
+  if (!call->buffers[ROLE_OUTPUT].bytes) return ZKPOLY_OK;
+  if (!gpu || spaces == 1U << ZKPOLY_SPACE_DEVICE) {
+    INSIDE(context->main, false, status, run_program(&plan->program, call, gpu ? context->memory_budget : 0, error));
+    return status;
+  }
+  // Earlier work in the stream may still be using the buffers. Plain host memory need not wait for the legacy stream.
+  if (call->stream || spaces != 1U << ZKPOLY_SPACE_HOST) {
+    INSIDE(gpu, true, status, gpu->call->stream_synchronize(gpu, call->stream, error));
+    TRY(status);
+  }
+  if (context->cpu && !(spaces & 1U << ZKPOLY_SPACE_DEVICE) &&
+      cost_on_cpu(&plan->shape) < context->tune.small_job_cost) {
+    *on_gpu = false;
+    INSIDE(context->cpu, true, status, run_small_job(plan, call, error));
+  } else {
+    INSIDE(gpu, true, status, run_host_data(plan, call, error));
+  }
+  return status;
+}
+
+zkpoly_status api_execute(const zkpoly_plan *plan, const zkpoly_execute_args *args, zkpoly_error *error) {
+  plan_call call;
+  TRY(call_check(plan, args, &call, error));
+  zkpoly_context *context = plan->context;
+  zkpoly_digest *digest = NULL;
+  if (context->verifies) TRY(verify_input(plan, args, &digest, error));
+  bool on_gpu = false;
+  zkpoly_status status = run_call(plan, &call, &on_gpu, error);
+  if (status == ZKPOLY_OK && context->verifies) status = verify_output(digest, args, error);
+  digest_destroy(digest);
+  if (status == ZKPOLY_OK) atomic_fetch_add(on_gpu ? &context->cuda_executions : &context->cpu_executions, 1);
+  return status;
+}

@@ -1,0 +1,74 @@
+// What stands behind the ABI's opaque handles.
+#ifndef ZKPOLY_PLUGIN_OBJECTS_H
+#define ZKPOLY_PLUGIN_OBJECTS_H
+
+#include <stdatomic.h>
+
+#include "backend/backend.h"
+#include "plugin/program.h"
+#include "plugin/staging.h"
+#include "plugin/tuning.h"
+
+struct zkpoly_context {
+  backend *main; // `gpu` if there is one, else `cpu`
+  backend *cpu;  // null when CUDA was asked for
+  backend *gpu;
+  thread_pool *pool;
+  staging *staging; // with `gpu`
+  tuning tune;      // of `main`
+  int32_t device;
+  uint64_t memory_budget; // 0 for none
+  bool verifies;
+  zkpoly_error reason; // why AUTO took the CPU
+  atomic_uint_fast64_t cpu_executions, cuda_executions;
+};
+
+struct zkpoly_field {
+  field field;
+};
+
+struct zkpoly_stream {
+  zkpoly_context *context;
+  void *handle;
+  bool owned;
+};
+
+struct zkpoly_event {
+  zkpoly_context *context;
+  void *handle;
+  atomic_bool recorded;
+};
+
+struct zkpoly_plan {
+  zkpoly_context *context;
+  plan_shape shape;
+  program program; // for data in the main backend's memory
+  field field;
+  zkpoly_pair pairs[];
+};
+
+// Evaluates `work` between the backend's enter and leave, and sets `status`. The calling function has an `error`.
+#define INSIDE(owner, relaxed, status, work)                               \
+  do {                                                                     \
+    int inside_token = 0;                                                  \
+    (status) = (owner)->call->enter(owner, relaxed, &inside_token, error); \
+    if ((status) == ZKPOLY_OK) {                                           \
+      (status) = (work);                                                   \
+      (owner)->call->leave(owner, inside_token);                           \
+    }                                                                      \
+  } while (0)
+
+// The same for work that destroys. It is done even if the backend cannot be entered, so that host memory is freed.
+#define DESTROY_INSIDE(owner, work)                                                    \
+  do {                                                                                 \
+    int inside_token = 0;                                                              \
+    bool inside = (owner)->call->enter(owner, true, &inside_token, NULL) == ZKPOLY_OK; \
+    work;                                                                              \
+    if (inside) (owner)->call->leave(owner, inside_token);                             \
+  } while (0)
+
+// The backend's handle for a stream that may be null.
+zkpoly_status stream_handle(const zkpoly_context *context, const zkpoly_stream *stream, void **handle,
+                            zkpoly_error *error);
+
+#endif

@@ -1,0 +1,59 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugin/descriptor.h"
+#include "plugin/entries.h"
+#include "plugin/objects.h"
+#include "plugin/operations.h"
+
+zkpoly_status api_plan_create(zkpoly_context *context, const zkpoly_plan_desc *desc, zkpoly_plan **plan,
+                              zkpoly_error *error) {
+  REQUIRE(plan);
+  *plan = NULL;
+  REQUIRE(context);
+  zkpoly_plan_desc ours;
+  TRY(descriptor_read("desc", desc, &ours, sizeof ours, offsetof(zkpoly_plan_desc, field), error));
+  if (!ours.field) return FAIL(error, ZKPOLY_NULL_ARGUMENT, "desc.field is null");
+  plan_shape shape;
+  TRY(shape_check(&ours, &ours.field->field, &shape, error));
+
+  size_t pair_bytes = shape.pair_count * sizeof *shape.pairs;
+  zkpoly_plan *created = NULL;
+  TRY(allocate_zeroed(sizeof *created + pair_bytes, (void **)&created, error));
+  created->context = context;
+  created->field = ours.field->field;
+  created->shape = shape;
+  created->shape.field = &created->field;
+  if (shape.pairs) created->shape.pairs = memcpy(created->pairs, shape.pairs, pair_bytes);
+
+  zkpoly_status status = ZKPOLY_OK;
+  INSIDE(context->main, true, status,
+         operation_compile(context->main, &context->tune, &created->shape, &created->program, error));
+  if (status == ZKPOLY_OK) {
+    *plan = created;
+  } else {
+    free(created);
+  }
+  return status;
+}
+
+zkpoly_status api_plan_info(const zkpoly_plan *plan, zkpoly_plan_info *info, zkpoly_error *error) {
+  REQUIRE(plan);
+  const matrix *matrices = plan->shape.matrices;
+  zkpoly_plan_info ours = {
+      .input_bytes = matrices[ROLE_INPUT].bytes,
+      .output_bytes = matrices[ROLE_OUTPUT].bytes,
+      .coefficients_bytes = matrices[ROLE_COEFFICIENTS].bytes,
+      .points_bytes = matrices[ROLE_POINTS].bytes,
+      .openings_bytes = matrices[ROLE_OPENINGS].bytes,
+      .workspace_bytes = program_workspace_bytes(&plan->program, true),
+      .out_of_place_workspace_bytes = program_workspace_bytes(&plan->program, false),
+  };
+  return descriptor_write("info", info, &ours, sizeof ours, error);
+}
+
+void api_plan_destroy(zkpoly_plan *plan) {
+  if (!plan) return;
+  DESTROY_INSIDE(plan->context->main, program_destroy(&plan->program));
+  free(plan);
+}

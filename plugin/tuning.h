@@ -1,0 +1,28 @@
+// What the planner assumes of a backend. Tests change it to force each strategy.
+#ifndef ZKPOLY_PLUGIN_TUNING_H
+#define ZKPOLY_PLUGIN_TUNING_H
+
+#include "fields/field.h"
+
+typedef struct tuning {
+  // Costs are in units of one product of 32-bit elements inside a dot product.
+  double job_cost;      // of starting any job
+  double pass_cost;     // of reading and writing 4 bytes
+  uint64_t group_bytes; // a large batch goes through the workspace in groups of columns of at least this size
+  uint64_t tree_bytes;  // the most that the levels of one subproduct tree take
+
+  // The rest is for host data on a GPU.
+  double small_job_cost;                      // under AUTO, a job that costs less runs on the CPU
+  uint64_t least_tile_bytes, most_tile_bytes; // of data, unless one column is larger
+  uint64_t line_bytes;                        // the shortest run of an interleaved matrix that is worth copying
+  uint64_t piece_bytes;                       // of each pinned buffer
+} tuning;
+
+extern const tuning cpu_tuning, gpu_tuning;
+
+// For one base element: a product inside a dot product, a pass through memory, and its share of a transform.
+double product_cost(const field *f);
+double pass_cost(const tuning *tune, const field *f);
+double transform_cost(const tuning *tune, const field *f, uint64_t length);
+
+#endif
