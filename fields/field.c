@@ -78,8 +78,10 @@ static zkpoly_status choose_width(field *f, zkpoly_error *error) {
     f->width = WIDTH_GOLDILOCKS;
   } else if (f->bits == 32 || f->bits % 64 == 0 || (f->limbs != 1 && f->limbs != 4 && f->limbs != 6)) {
     return refuse_width(f->bits, error);
+  } else if (f->limbs == 1) {
+    f->width = WIDTH_64;
   } else {
-    f->width = f->limbs == 1 ? WIDTH_64 : f->limbs == 4 ? WIDTH_256 : WIDTH_384;
+    f->width = f->limbs == 4 ? WIDTH_256 : WIDTH_384;
   }
   f->element_bytes = f->width == WIDTH_31 ? 4 : 8 * f->limbs;
   return ZKPOLY_OK;

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "support/bits.h"
-#include "support/failure.h"
 
 // Extension products go a chunk at a time, so that their partial sums fit on the stack.
 enum { CHUNK = 32 };
@@ -23,10 +22,6 @@ span span_allocate(const algebra *a, uint64_t count, unsigned degree) {
 void span_release(span s, uint64_t count) {
   if (s.at) sodium_memzero(s.at, count * s.step * sizeof(word));
   free(s.at);
-}
-
-zkpoly_status refuse_memory(zkpoly_error *error) {
-  return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is not enough host memory to verify this call");
 }
 
 void span_copy(const algebra *a, span out, span x, size_t count) {
@@ -81,7 +76,8 @@ void span_multiply(const algebra *a, span out, span any, span y, size_t count) {
     return;
   }
   for (unsigned k = 0; k < out.degree; k++) {
-    residues_multiply(&a->base, part(a, out, k), part(a, any, k % any.degree), part(a, y, k % y.degree), count);
+    residues_multiply(&a->base, part(a, out, k), part(a, any, any.degree > 1 ? k : 0), part(a, y, y.degree > 1 ? k : 0),
+                      count);
   }
 }
 

@@ -3,6 +3,7 @@
 #define ZKPOLY_PLUGIN_VERIFY_ALGEBRA_H
 
 #include "plugin/verify/residue.h"
+#include "support/failure.h"
 
 // Words past the degree are zero.
 typedef struct value {
@@ -31,7 +32,9 @@ static inline span span_every(span s, size_t interval) { return (span){s.at, s.s
 // Zeroed, with null words if there is no memory. Witnesses pass through, so releasing wipes.
 span span_allocate(const algebra *a, uint64_t count, unsigned degree);
 void span_release(span s, uint64_t count);
-zkpoly_status refuse_memory(zkpoly_error *error);
+static inline zkpoly_status refuse_memory(zkpoly_error *error) {
+  return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is not enough host memory to verify this call");
+}
 
 // `out` has the larger degree and may be an operand. Operands of a sum have equal degrees, and `any` may be unreduced.
 void span_copy(const algebra *a, span out, span x, size_t count);
