@@ -1,0 +1,26 @@
+// The fields under test, each as the reference knows it and as the library made it.
+#ifndef ZKPOLY_PLUGIN_CONFORMANCE_SPECIMENS_H
+#define ZKPOLY_PLUGIN_CONFORMANCE_SPECIMENS_H
+
+#include "fields/reference/polynomials.h"
+
+typedef struct specimen {
+  char label[48];
+  reference_field reference;
+  zkpoly_field *made[2]; // by form
+  number top_multiple;   // of p, that fits an element
+} specimen;
+
+// The list starts with one field of each width, goes on with the other prime fields, and ends with the extensions.
+enum { WIDTH_SPECIMENS = 5, MAIN_SPECIMENS = 11, PRIME_SPECIMENS = 21, ALL_SPECIMENS = 49 };
+
+// Prints the reason for a failure.
+bool specimens_create(const zkpoly_api *api, thread_pool *pool);
+void specimens_destroy(const zkpoly_api *api);
+const specimen *specimen_at(uint64_t index);
+const specimen *specimen_called(const char *label);
+
+// Writes x's first `degree` parts as the library takes them.
+zkpoly_scalar encode_scalar(const specimen *s, bool montgomery, number x, unsigned degree, void *bytes);
+
+#endif
