@@ -1,0 +1,3 @@
+module zkpoly
+
+go 1.24
