@@ -1,0 +1,3 @@
+import { install } from "./index.js";
+
+install();
