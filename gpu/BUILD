@@ -33,6 +33,7 @@ c_library(
 
 c_test(
     name = "jobs_test",
+    size = "medium",
     srcs = ["jobs_test.c"],
     deps = [
         ":gpu",
@@ -46,5 +47,17 @@ c_test(
     deps = [
         ":gpu",
         "//gpu/stand_in",
+    ],
+)
+
+c_test(
+    name = "guest_test",
+    size = "medium",
+    srcs = ["guest_test.c"],
+    deps = [
+        ":gpu",
+        "//gpu/stand_in",
+        "//plugin:entry",
+        "//support",
     ],
 )
