@@ -1,0 +1,80 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
+load("//gpu/stand_in:stand_in.bzl", "STAND_IN_DATA", "STAND_IN_ENV")
+
+DATA = glob(
+    ["**"],
+    exclude = [
+        "bench/src/**",
+        "target/**",
+    ],
+) + ["//plugin:libzkpoly.so"]
+
+LIBRARY = {"ZKPOLY_LIBRARY": "$(rootpath //plugin:libzkpoly.so)"}
+
+INHERITED = [
+    "CARGO_HOME",
+    "CARGO_TARGET_DIR",
+    "HOME",
+    "PATH",
+    "XDG_CACHE_HOME",
+]
+
+# Cargo fetches the frameworks and keeps its own cache.
+TAGS = [
+    "local",
+    "nosan",
+    "requires-network",
+]
+
+# Every test selects the same crates, so that Cargo builds each dependency once.
+CARGO_TEST = [
+    "test",
+    "--locked",
+    "--workspace",
+    "--exclude=zkpoly-bench",
+]
+
+[
+    sh_test(
+        name = name + "_test",
+        timeout = "long",
+        srcs = ["cargo"],
+        args = CARGO_TEST + targets,
+        data = DATA,
+        env = LIBRARY,
+        env_inherit = INHERITED + ["ZKPOLY_BACKEND"],
+        tags = TAGS,
+    )
+    for name, targets in {
+        "arkworks": ["--test=arkworks"],
+        "plonky3": ["--test=plonky3"],
+        "zkpoly": [
+            "--lib",
+            "--test=operations",
+        ],
+    }.items()
+]
+
+sh_test(
+    name = "stand_in_test",
+    timeout = "long",
+    srcs = ["cargo"],
+    args = CARGO_TEST + ["--tests"],
+    data = DATA + STAND_IN_DATA,
+    env = LIBRARY | STAND_IN_ENV | {
+        "ZKPOLY_BACKEND": "cuda",
+        "ZKPOLY_VERIFY": "1",
+    },
+    env_inherit = INHERITED,
+    tags = TAGS,
+)
+
+sh_test(
+    name = "install_test",
+    timeout = "long",
+    srcs = ["install_test.sh"],
+    data = DATA,
+    env = LIBRARY,
+    env_inherit = INHERITED,
+    tags = TAGS,
+)

@@ -1,0 +1,122 @@
+//! Plonky3's transforms.
+
+use p3_dft::TwoAdicSubgroupDft;
+use p3_field::ExtensionField;
+use p3_matrix::Matrix;
+use p3_matrix::bitrev::{BitReversedMatrixView, BitReversibleMatrix};
+use p3_matrix::dense::{RowMajorMatrix, RowMajorMatrixView};
+use tracing::instrument;
+use zkpoly::Order::{Natural, Reversed};
+use zkpoly::{Context, Field, Place, Result, Shape, Status, Vector};
+
+use crate::field::{PluginField, extension, plugin_field};
+use crate::or_panic;
+
+/// A `TwoAdicSubgroupDft` that runs in the library. Its methods panic if the library is missing or fails.
+///
+/// The default one uses [`Context::shared`] from its first transform on, so a verifier needs no library.
+#[derive(Clone, Debug, Default)]
+pub struct ZkpolyDft<F> {
+    field: Option<Field<F>>,
+}
+
+/// A low-degree extension with bit-reversed rows.
+pub(crate) struct Extended<F> {
+    pub matrix: RowMajorMatrix<F>,
+    pub on_device: Option<Vector<F>>,
+}
+
+pub(crate) fn shape_of<F: Clone + Send + Sync>(matrix: &impl Matrix<F>) -> Shape {
+    Shape::interleaved(matrix.height(), matrix.width())
+}
+
+/// `None` if the device has no room, in which case the library can still pass host data through it in tiles.
+pub(crate) fn if_room<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.status == Status::OutOfMemory => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl<F: PluginField> ZkpolyDft<F> {
+    /// Uses this field, from [`plugin_field`], and so its context.
+    pub fn new(field: Field<F>) -> Self {
+        Self { field: Some(field) }
+    }
+
+    /// Each column's value at `point`, from its values on the coset `shift * H` in natural order. This is Plonky3's
+    /// `interpolate_coset`.
+    pub fn interpolate_coset<E: ExtensionField<F>>(&self, values: RowMajorMatrixView<F>, shift: F, point: E) -> Vec<E> {
+        let field = or_panic(extension(&self.field()));
+        or_panic(field.evaluate_from_values(shape_of(&values), values.values, Some(shift), &[point]))
+    }
+
+    pub(crate) fn field(&self) -> Field<F> {
+        self.field.clone().unwrap_or_else(|| or_panic(Context::shared().and_then(plugin_field)))
+    }
+
+    #[instrument(name = "zkpoly extension", level = "debug", skip_all)]
+    pub(crate) fn extend(&self, matrix: RowMajorMatrix<F>, added_bits: usize, shift: F) -> Result<Extended<F>> {
+        assert!(added_bits <= F::TWO_ADICITY, "added_bits is {added_bits}, but the limit is {}", F::TWO_ADICITY);
+        let (field, blowup, width) = (self.field(), 1 << added_bits, matrix.width);
+        let shape = shape_of(&matrix).ordered(Natural, Reversed);
+        let extend = |place| field.extend(shape, &matrix.values, blowup, Some(shift), place);
+        let on_device = match field.place_for(matrix.values.len().saturating_mul(blowup)) {
+            Place::Device => if_room(extend(Place::Device))?,
+            Place::Host => None,
+        };
+        let values = match &on_device {
+            Some(extended) => extended.copy_into(matrix.values)?,
+            None => extend(Place::Host)?.into_vec()?,
+        };
+        Ok(Extended { matrix: RowMajorMatrix::new(values, width), on_device })
+    }
+
+    fn forward_vector(&self, mut vector: Vec<F>, shift: Option<F>) -> Vec<F> {
+        or_panic(self.field().ntt(Shape::contiguous(vector.len(), 1), &mut vector, shift));
+        vector
+    }
+
+    fn forward(&self, mut matrix: RowMajorMatrix<F>, shift: Option<F>) -> BitReversedMatrixView<RowMajorMatrix<F>> {
+        or_panic(self.field().ntt(shape_of(&matrix).ordered(Natural, Reversed), &mut matrix.values, shift));
+        matrix.bit_reverse_rows()
+    }
+
+    fn inverse(&self, mut matrix: RowMajorMatrix<F>, shift: Option<F>) -> RowMajorMatrix<F> {
+        or_panic(self.field().intt(shape_of(&matrix), &mut matrix.values, shift));
+        matrix
+    }
+}
+
+impl<F: PluginField> TwoAdicSubgroupDft<F> for ZkpolyDft<F> {
+    // FRI commits to bit-reversed rows, so undoing this view costs it nothing.
+    type Evaluations = BitReversedMatrixView<RowMajorMatrix<F>>;
+
+    fn dft(&self, vector: Vec<F>) -> Vec<F> {
+        self.forward_vector(vector, None)
+    }
+
+    fn coset_dft(&self, vector: Vec<F>, shift: F) -> Vec<F> {
+        self.forward_vector(vector, Some(shift))
+    }
+
+    fn dft_batch(&self, matrix: RowMajorMatrix<F>) -> Self::Evaluations {
+        self.forward(matrix, None)
+    }
+
+    fn coset_dft_batch(&self, matrix: RowMajorMatrix<F>, shift: F) -> Self::Evaluations {
+        self.forward(matrix, Some(shift))
+    }
+
+    fn idft_batch(&self, matrix: RowMajorMatrix<F>) -> RowMajorMatrix<F> {
+        self.inverse(matrix, None)
+    }
+
+    fn coset_idft_batch(&self, matrix: RowMajorMatrix<F>, shift: F) -> RowMajorMatrix<F> {
+        self.inverse(matrix, Some(shift))
+    }
+
+    fn coset_lde_batch(&self, matrix: RowMajorMatrix<F>, added_bits: usize, shift: F) -> Self::Evaluations {
+        or_panic(self.extend(matrix, added_bits, shift)).matrix.bit_reverse_rows()
+    }
+}
