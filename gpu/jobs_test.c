@@ -42,7 +42,8 @@ static uint64_t below(trial *t, uint64_t limit) {
 // Every magnitude is as likely, and so are powers of two and other counts.
 static uint64_t any_count(trial *t, uint64_t limit) {
   uint64_t power = UINT64_C(1) << below(t, floor_log2(limit) + 1);
-  return below(t, 2) ? power : smaller(power + below(t, power), larger(limit, 1));
+  uint64_t count = below(t, 2) ? power : smaller(power + below(t, power), limit);
+  return count ? count : 1;
 }
 
 static void random_element(trial *t, unsigned char *bytes) {

@@ -156,9 +156,8 @@ static void plan_workspace(const gpu_device *device, matrix_step *self, bool fol
   uint64_t partials = folds ? chunks * arguments->columns * element_bytes(self) : 0;
   uint64_t budget = (uint64_t)device->multiprocessors * WORKSPACE_BYTES_PER_MULTIPROCESSOR;
   uint64_t most_tiles = smaller(budget / larger((table + partials) * arguments->tile_points, 1),
-                                INT32_MAX / (chunks * arguments->column_tiles));
-  uint64_t tiles = divide_up(arguments->points, arguments->tile_points);
-  uint64_t group_tiles = divide_up(tiles, divide_up(tiles, larger(most_tiles, 1)));
+                                INT32_MAX / larger(chunks * arguments->column_tiles, 1));
+  uint64_t group_tiles = even_share(divide_up(arguments->points, larger(arguments->tile_points, 1)), most_tiles);
   self->group_points = smaller(group_tiles * arguments->tile_points, arguments->points);
   self->table_bytes = round_up(table * self->group_points, 16);
   self->base.base.workspace_bytes = self->table_bytes + partials * self->group_points;

@@ -13,6 +13,12 @@ enum {
 static uint64_t power_of_two_below(uint64_t x) { return UINT64_C(1) << floor_log2(x); }
 static uint64_t power_of_two_above(uint64_t x) { return UINT64_C(1) << ceil_log2(x); }
 
+uint64_t even_share(uint64_t total, uint64_t most) {
+  uint64_t pieces = most > 1 ? divide_up(total, most) : total;
+  uint64_t share = pieces ? divide_up(total, pieces) : 0;
+  return share ? share : 1;
+}
+
 // Padding wastes products, while fewer weights for a thread or a block mean more loads for each product.
 static unsigned choose_weights(const matrix_problem *problem, matrix_arguments *arguments) {
   unsigned degree = arguments->extension.degree;
@@ -46,17 +52,16 @@ static void choose_cells(const matrix_problem *problem, matrix_arguments *argume
   uint64_t rows = arguments->rows;
   uint64_t columns = arguments->columns;
   bool adjacent = columns > 1 && arguments->a.column_stride < arguments->a.row_stride;
-  uint64_t least_lanes = adjacent ? 4 : larger(16 / problem->words, 4);
-  least_lanes = smaller(smaller(least_lanes, power_of_two_below(rows)), adjacent ? larger(threads / 32, 1) : threads);
-  uint64_t most_columns = threads / least_lanes * cells;
-  if (problem->evaluates && !adjacent) {
-    most_columns = smaller(most_columns, larger(threads * cells / power_of_two_below(rows / 256), 1));
-  }
-  uint64_t tile_columns = divide_up(columns, divide_up(columns, most_columns));
+  // Threads across a row span a warp at most; threads down a column span at least 64 bytes.
+  uint64_t least_lanes = adjacent ? threads / 32 : larger(16 / problem->words, 4);
+  uint64_t most_thread_columns = threads >> floor_log2(smaller(smaller(least_lanes, rows), threads));
+  uint64_t most_columns = most_thread_columns * cells;
+  if (problem->evaluates && !adjacent) most_columns = smaller(most_columns, threads * cells >> floor_log2(rows / 256));
+  uint64_t tile_columns = even_share(columns, most_columns);
 
   // Only in an evaluation do a thread's cells share their weights if they lie in different lanes.
-  bool across = !problem->evaluates || tile_columns > threads / least_lanes;
-  uint64_t thread_columns = across ? divide_up(tile_columns, cells) : tile_columns;
+  bool across = !problem->evaluates || tile_columns > most_thread_columns;
+  uint64_t thread_columns = across ? (tile_columns - 1) / cells + 1 : tile_columns;
   uint64_t thread_lanes = smaller(threads / thread_columns, power_of_two_above(divide_up(rows, across ? 1 : cells)));
   if (!adjacent || problem->reversed) thread_lanes = power_of_two_below(thread_lanes);
 

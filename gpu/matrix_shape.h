@@ -6,6 +6,9 @@
 
 #include "gpu/kernels/matrix.h"
 
+// The size of the pieces when `total` is cut into as few as possible of at most `most`, all about equal. Never 0.
+uint64_t even_share(uint64_t total, uint64_t most);
+
 typedef struct matrix_problem {
   unsigned words, multiprocessors;
   bool evaluates;

@@ -34,12 +34,13 @@ static unsigned list_terms(const field *f, unsigned k, extension_term *terms, un
   for (unsigned first = 0; first < degree * degree; first++) {
     element coefficient = f->product[first / degree][first % degree].part[k];
     if (listed[first] || element_equal(coefficient, zero)) continue;
+    extension_term *last = &terms[count];
     for (unsigned i = first; i < degree * degree; i++) {
       if (!element_equal(f->product[i / degree][i % degree].part[k], coefficient)) continue;
       listed[i] = true;
-      terms[count++] = (extension_term){.left = (uint8_t)(i / degree), .right = (uint8_t)(i % degree)};
+      last = &terms[count++];
+      *last = (extension_term){.left = (uint8_t)(i / degree), .right = (uint8_t)(i % degree)};
     }
-    extension_term *last = &terms[count - 1];
     last->closes = true;
     last->scaled = !element_equal(coefficient, one);
     gpu_montgomery_words(f, last->coefficient, coefficient);

@@ -81,7 +81,7 @@ static bool pack_neighbours(pointwise_step *self) {
 // A thread spends many products on its first power, so it gets as long a run of rows as keeps the device busy.
 static void divide_powers(const gpu_device *device, pointwise_arguments *arguments, unsigned depth) {
   uint64_t rows = arguments->rows;
-  uint64_t filling = divide_up((uint64_t)device->multiprocessors * 1024, arguments->columns);
+  uint64_t filling = (uint64_t)device->multiprocessors * 1024 >> floor_log2(arguments->columns);
   uint64_t row_step = larger(filling, arguments->columns_adjacent ? 1 : 32);
   row_step = larger(smaller(row_step, divide_up(rows, depth)), divide_up(rows, 128));
   unsigned log_row_step = smaller(floor_log2(row_step + row_step / 2), floor_log2(rows));
