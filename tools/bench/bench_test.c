@@ -58,6 +58,7 @@ static void test_spreadsheets_give_the_same_rows(void **state) {
   static const char *const tables[] = {
       HEADER "\n" FIRST_ROW "\n" SECOND_ROW,
       "\xef\xbb\xbf" HEADER "\r\n" FIRST_ROW "\r\n\r\n,,,,,,\r\n" SECOND_ROW "\r\n",
+      "sep=,\nSmall shapes,,\nOp,Field,Order,Layout,Log N,Batch,Points\n" FIRST_ROW ".0\n" SECOND_ROW ".0\n",
       "# sizes, small\r" HEADER "\r" FIRST_ROW "\r" SECOND_ROW "\r",
       "\"note\", Batch ,OP,field,order,layout,points,log_n\n"
       "\"a \"\"b\"\",\nc\", 3 , \"NTT\",BabyBear,nr,contiguous,,6\n,2,eval,BLS12-381,NN,Interleaved,7,0x5,,\n",
@@ -89,6 +90,8 @@ static void test_bad_tables_are_refused_before_any_row_runs(void **state) {
       {HEADER "\nntt,babybear,nn,contiguous,64,3,0\n", "log_n is 64; it must be from 0 to 32"},
       {HEADER "\nntt,babybear,nn,contiguous,6,1,024,0\n", "8 cells; the header has 7"},
       {HEADER "\nntt,babybear,nn,contiguous,6,1.024,0\n", "batch is \"1.024\""},
+      {HEADER "\nntt,babybear,nn,contiguous,6,1.000,0\n", "batch is \"1.000\""},
+      {HEADER "\nntt,\"=1,2\",nn,contiguous,6,1,0\n", "field is \"=1,2\""},
       {HEADER "\neval,babybear,nn,contiguous,6,3,0\n", "points is 0"},
       {HEADER "\n\"ntt,babybear\n", "line 2: a quote is never closed"},
       {HEADER ",peer_ms\n" FIRST_ROW ",1 ms\n", "peer_ms is \"1 ms\""},

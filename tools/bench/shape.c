@@ -2,11 +2,11 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "support/bits.h"
 #include "support/failure.h"
@@ -42,14 +42,25 @@ typedef struct header {
   size_t position[COLUMN_COUNT]; // SIZE_MAX if absent
 } header;
 
-// Names match in any letter case and with - or _, so rows are kept in one spelling.
+// Names match in any letter case, and with a space or - for _.
+static char *respell(char *name) {
+  for (char *at = name; *at; at++) *at = (char)(strchr(" -", *at) ? '_' : tolower((unsigned char)*at));
+  return name;
+}
+
 static zkpoly_status copy_name(const char *label, const char *text, char *name, size_t bytes, zkpoly_error *error) {
-  size_t length = strlen(text);
-  if (length == 0 || length >= bytes) {
-    return FAIL(error, ZKPOLY_BAD_OPTION, "%s has %zu characters; it must have 1 to %zu", label, length, bytes - 1);
-  }
-  for (size_t i = 0; i <= length; i++) name[i] = (char)(text[i] == '-' ? '_' : tolower((unsigned char)text[i]));
-  return ZKPOLY_OK;
+  (void)snprintf(name, bytes, "%s", text);
+  size_t length = strspn(respell(name), "abcdefghijklmnopqrstuvwxyz0123456789_");
+  if (length > 0 && length == strlen(text)) return ZKPOLY_OK;
+  return FAIL(error, ZKPOLY_BAD_OPTION, "%s is \"%.80s\"; it must be 1 to %zu letters, digits and _", label, text,
+              bytes - 1);
+}
+
+// Data frames write a whole number as 4.0. More zeros could be thousands.
+static const char *whole(char *number) {
+  char *point = strchr(number, '.');
+  if (point && strcmp(point, ".0") == 0) *point = '\0';
+  return number;
 }
 
 static zkpoly_status parse_operation(const char *text, shape *row, zkpoly_error *error) {
@@ -97,11 +108,11 @@ static zkpoly_status parse_row(const header *columns, const csv_record *record, 
   TRY(copy_name("field", cell[FIELD], row->field, sizeof row->field, error));
   TRY(parse_choice("order", cell[ORDER], order_names, &row->orders, error));
   TRY(parse_choice("layout", cell[LAYOUT], layout_names, &row->layout, error));
-  TRY(parse_count("log_n", cell[LOG_N], 0, ZKPOLY_MAX_LOG_LENGTH, &row->log_length, error));
-  TRY(parse_count("batch", cell[BATCH], 1, UINT32_MAX, &row->batch, error));
+  TRY(parse_count("log_n", whole(cell[LOG_N]), 0, ZKPOLY_MAX_LOG_LENGTH, &row->log_length, error));
+  TRY(parse_count("batch", whole(cell[BATCH]), 1, UINT32_MAX, &row->batch, error));
   bool uses_points = row->kind->operation == ZKPOLY_OP_EVALUATE;
   if (uses_points || *cell[POINTS])
-    TRY(parse_count("points", cell[POINTS], uses_points, UINT32_MAX, &row->points, error));
+    TRY(parse_count("points", whole(cell[POINTS]), uses_points, UINT32_MAX, &row->points, error));
   return parse_milliseconds(cell[PEER_MS], separator, &row->peer_ms, error);
 }
 
@@ -111,7 +122,7 @@ static zkpoly_status parse_header(const csv_record *record, header *columns, zkp
     size_t *position = &columns->position[column];
     *position = SIZE_MAX;
     for (size_t i = 0; i < record->count; i++) {
-      if (strcasecmp(record->cells[i], column_names[column]) != 0) continue;
+      if (strcmp(respell(record->cells[i]), column_names[column]) != 0) continue;
       if (*position != SIZE_MAX)
         return FAIL(error, ZKPOLY_BAD_OPTION, "two columns are named %s", column_names[column]);
       *position = i;
@@ -124,11 +135,10 @@ static zkpoly_status parse_header(const csv_record *record, header *columns, zkp
   return ZKPOLY_OK;
 }
 
-static bool is_blank_or_comment(const csv_record *record) {
-  for (size_t i = 0; i < record->count; i++) {
-    if (*record->cells[i]) return i == 0 && *record->cells[i] == '#';
-  }
-  return true;
+static size_t count_filled(const csv_record *record) {
+  size_t filled = 0;
+  for (size_t i = 0; i < record->count; i++) filled += *record->cells[i] != '\0';
+  return filled;
 }
 
 static zkpoly_status append(shape_list *shapes, const shape *row, zkpoly_error *error) {
@@ -145,7 +155,9 @@ static zkpoly_status parse_records(csv_reader *reader, csv_record *record, shape
   header columns = {0};
   while (*reader->next) {
     TRY(csv_read(reader, record, error));
-    if (is_blank_or_comment(record)) continue;
+    size_t filled = count_filled(record);
+    bool title = filled == 1 && columns.width == 0;
+    if (filled == 0 || title || *record->cells[0] == '#') continue;
     if (columns.width == 0) {
       TRY(parse_header(record, &columns, error));
       continue;
@@ -157,14 +169,16 @@ static zkpoly_status parse_records(csv_reader *reader, csv_record *record, shape
   return ZKPOLY_OK;
 }
 
-// The separator is the one beside the header's log_n.
+// Every row has six or more separators, which outnumber what its cells may hold.
 static char find_separator(const char *table) {
-  const char *name = strcasestr(table, column_names[LOG_N]);
-  if (!name) return ',';
-  const char *after = name + strcspn(name, ",;\t\r\n");
-  if (!strchr("\r\n", *after)) return *after;
-  while (name > table && !strchr(",;\t", *name)) name--;
-  if (*name == ';' || *name == '\t') return *name;
+  size_t counts[UCHAR_MAX + 1] = {0};
+  bool quoted = false;
+  for (const char *at = table; *at; at++) {
+    quoted ^= *at == '"';
+    counts[(unsigned char)*at] += !quoted;
+  }
+  if (counts['\t'] > counts[','] && counts['\t'] > counts[';']) return '\t';
+  if (counts[';'] > counts[',']) return ';';
   return ',';
 }
 
@@ -176,7 +190,8 @@ zkpoly_status shapes_parse(const char *source, char *table, shape_list *shapes, 
   zkpoly_error cause;
   zkpoly_status status = parse_records(&reader, &record, shapes, &cause);
   if (status != ZKPOLY_OK) return FAIL(error, status, "%s, line %zu: %s", source, record.line, cause.message);
-  if (shapes->count == 0) return FAIL(error, ZKPOLY_BAD_OPTION, "%s has no rows", source);
+  if (shapes->count == 0)
+    return FAIL(error, ZKPOLY_BAD_OPTION, "%s has no rows under a header of " SHAPE_HEADER, source);
   return ZKPOLY_OK;
 }
 
