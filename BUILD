@@ -38,6 +38,7 @@ archive(
     name = "gpu_bundle",
     testonly = True,
     files = INSTALLED_FILES | {
+        "//plugin/conformance": "tests",
         "//prover_glue/c:examples": "tests",
         "//tools/cli:compute_test": "tests",
         "//tools/package:licenses/cmocka.txt": "share/licenses/zkpoly",

@@ -20,7 +20,7 @@ c_library(
 
 c_binary(
     name = "conformance",
-    visibility = ["//tools:__subpackages__"],
+    visibility = ["//:__pkg__"],
     deps = [":suite"],
 )
 

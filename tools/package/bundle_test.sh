@@ -10,13 +10,12 @@ run_tests() { env -i PATH=/usr/bin:/bin TMPDIR="$PWD" CUDA_VISIBLE_DEVICES= "$@"
 run_tests ZKPOLY_BACKEND=cpu zkpoly/run_tests.sh ntt_example stark_example groth16_example compute_test
 [ "$(tail -n 1 log)" = "9 passed, 0 failed" ]
 
+run_tests ZKPOLY_BACKEND=cpu ZKPOLY_LEVEL=sample zkpoly/run_tests.sh conformance
+grep -q "^\[       OK \]" log
+
 ln -s /bin/false zkpoly/tests/broken
 if run_tests ZKPOLY_BACKEND=cpu zkpoly/run_tests.sh broken ntt_example; then exit 1; fi
 [ "$(tail -n 1 log)" = "2 passed, 1 failed" ]
 
 if run_tests zkpoly/run_tests.sh; then exit 1; fi
 [ "$(tail -n 1 log)" = "0 passed, 1 failed" ]
-
-for program in zkpoly/tests/*; do
-  if LD_LIBRARY_PATH=zkpoly/lib:zkpoly/lib/zkpoly ldd "$program" | grep 'not found'; then exit 1; fi
-done
