@@ -1,4 +1,5 @@
 // Opens the library, and holds this thread's context.
+import os from "node:os";
 import koffi from "koffi";
 import { constants, structs } from "./abi.js";
 
@@ -20,7 +21,10 @@ function once(make) {
 /** @param {string} path */
 function findEntryPoint(path) {
   try {
-    return koffi.load(path).func("void *zkpoly_get_api(uint32_t version)");
+    const getApi = koffi.load(path).func("void *zkpoly_get_api(uint32_t version)");
+    // koffi closes its handle at exit, when the plugin's threads may still be running. This one is never closed.
+    koffi.load(null).func("void *dlopen(const char *path, int flags)")(path, os.constants.dlopen.RTLD_NOW);
+    return getApi;
   } catch (cause) {
     throw new Error(`cannot load the zkpoly library ${path}: ${cause}. ${INSTALL}`, { cause });
   }
@@ -28,8 +32,7 @@ function findEntryPoint(path) {
 
 export const api = once(() => {
   const path = process.env.ZKPOLY_LIBRARY || "libzkpoly.so";
-  const getApi = findEntryPoint(path);
-  const address = getApi(constants.API_VERSION);
+  const address = findEntryPoint(path)(constants.API_VERSION);
   if (!address) throw new Error(`${path} is older than API version ${constants.API_VERSION}. ${INSTALL}`);
   const table = koffi.decode(address, structs.api);
   const statusName = koffi.decode(table.status_name, koffi.proto("const char *", ["int32_t"]));
@@ -51,7 +54,6 @@ export const api = once(() => {
   };
   const created = koffi.out(koffi.pointer("void", 2));
   return {
-    getApi, // koffi unloads a library when none of its functions is referenced
     contextCreate: fallible("context_create", koffi.pointer(structs.context_desc), created),
     contextInfo: fallible("context_info", "void *", koffi.inout(koffi.pointer(structs.context_info))),
     fieldCreate: fallible("field_create", koffi.pointer(structs.field_desc), created),

@@ -26,3 +26,10 @@ test("a missing library is reported with how to install it", () => {
   assert.equal(status, 1);
   assert.match(stderr, /cannot load the zkpoly library .*absent\.so.*\/\/:install/);
 });
+
+test("the library stays mapped while the process exits", () => {
+  const env = { ...process.env, LD_DEBUG: "files" };
+  const { stderr } = spawnSync(process.execPath, [path("../src/register.js")], { env, encoding: "utf8" });
+  assert.match(stderr, /libzkpoly.*generating link map/);
+  assert.doesNotMatch(stderr, /libzkpoly.*destroying link map/);
+});
