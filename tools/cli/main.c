@@ -63,5 +63,6 @@ int main(int count, char **arguments) {
   }
   if (status == ZKPOLY_OK) return EXIT_SUCCESS;
   (void)fprintf(stderr, "zkpoly: %s\n", error.message);
-  return status <= ZKPOLY_BAD_INDEX ? EXIT_WRONG_CALL : EXIT_FAILURE;
+  // The statuses up to this one all blame an argument.
+  return status <= ZKPOLY_UNSUPPORTED ? EXIT_WRONG_CALL : EXIT_FAILURE;
 }
