@@ -1,4 +1,4 @@
-load("//tools/bazel:c.bzl", "c_binary", "c_library")
+load("//tools/bazel:c.bzl", "c_binary", "c_library", "c_test")
 
 exports_files(["zkpoly.h"])
 
@@ -61,3 +61,18 @@ c_binary(
     visibility = ["//visibility:public"],
     deps = [":entry"],
 )
+
+[c_test(
+    name = name + "_test",
+    srcs = [name + "_test.c"],
+    deps = [
+        ":core",
+        "//gpu/stand_in",
+        "//plugin/testing",
+    ],
+) for name in [
+    "arguments",
+    "host_data",
+    "objects",
+    "strategies",
+]]
