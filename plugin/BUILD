@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools/bazel:c.bzl", "c_binary", "c_library", "c_test")
 
 exports_files(["zkpoly.h"])
@@ -76,3 +77,17 @@ c_binary(
     "objects",
     "strategies",
 ]]
+
+c_test(
+    name = "docs_test",
+    srcs = ["docs_test.c"],
+    data = ["//docs:operations.md"],
+    deps = ["//plugin/testing"],
+)
+
+sh_test(
+    name = "exports_test",
+    srcs = ["exports_test.sh"],
+    data = [":libzkpoly.so"],
+    tags = ["nosan"],
+)

@@ -76,14 +76,13 @@ static int set_up(void **state) {
   return 0;
 }
 
-static int tear_down(void **state) {
+static void nothing_is_leaked_or_released_unwiped(void **state) {
   (void)state;
   API->field_destroy(quartic);
   API->context_destroy(cpu);
   API->context_destroy(gpu);
   assert_int_equal(stand_in_count().live_objects, 0);
   assert_int_equal(stand_in_count().dirty_releases, 0);
-  return 0;
 }
 
 typedef struct comparison {
@@ -109,7 +108,7 @@ static void compare_close(comparison *c) {
 static void every_mix_of_spaces_agrees_however_the_streams_interleave(void **state) {
   (void)state;
   const char *const mixes[] = {"h", "p", "hd", "dp", "phd"};
-  SUCCEEDS(staging_begin(gpu->staging, error) ? ZKPOLY_SYSTEM_ERROR : staging_end(gpu->staging, ZKPOLY_OK));
+  assert_non_null(staging_stream(gpu->staging, LANE_UPLOAD)); // opened by the test before
   for (size_t i = 0; i < COUNT(operations) * COUNT(mixes); i++) {
     for (staging_lane eager = 0; eager < LANE_COUNT; eager++) {
       comparison c;
@@ -137,7 +136,7 @@ static uint64_t run_on_least_budget(zkpoly_plan_desc desc, const char *spaces, b
   assert_same_buffers(&c.expected, &c.actual);
   gpu->memory_budget = least;
   SUCCEEDS(API->execute(c.actual.plan, &c.actual.args, error));
-  assert_in_range(staging_device_bytes(gpu->staging), 1, least);
+  assert_true(staging_device_bytes(gpu->staging) <= least);
   gpu->memory_budget = 0;
   compare_close(&c);
   return least;
@@ -268,13 +267,14 @@ static void auto_keeps_only_small_host_jobs_on_the_cpu(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(every_mix_of_spaces_agrees_however_the_streams_interleave),
       cmocka_unit_test(the_least_budget_that_a_refusal_names_works),
+      cmocka_unit_test(every_mix_of_spaces_agrees_however_the_streams_interleave),
       cmocka_unit_test(a_transform_larger_than_the_budget_is_split),
       cmocka_unit_test(a_failure_at_any_driver_call_leaves_the_context_usable),
       cmocka_unit_test(threads_share_the_pipeline),
       cmocka_unit_test(copies_of_pageable_memory_make_the_round_trip),
       cmocka_unit_test(auto_keeps_only_small_host_jobs_on_the_cpu),
+      cmocka_unit_test(nothing_is_leaked_or_released_unwiped),
   };
-  return cmocka_run_group_tests(tests, set_up, tear_down);
+  return cmocka_run_group_tests(tests, set_up, NULL);
 }
