@@ -90,6 +90,7 @@ static zkpoly_status open_backends(zkpoly_context *context, const zkpoly_context
   context->main = context->gpu ? context->gpu : context->cpu;
   context->tune = context->gpu ? gpu_tuning : cpu_tuning;
   if (!context->gpu) return ZKPOLY_OK;
+  readers_init(&context->readers);
   return staging_create(context->gpu, context->pool, &context->tune.piece_bytes, &context->staging, error);
 }
 
@@ -141,6 +142,7 @@ zkpoly_status api_context_info(const zkpoly_context *context, zkpoly_context_inf
 
 static zkpoly_status trim_gpu(zkpoly_context *context, zkpoly_error *error) {
   staging_trim(context->staging);
+  readers_trim(&context->readers, context->gpu);
   return context->gpu->call->trim(context->gpu, error);
 }
 
@@ -156,7 +158,7 @@ zkpoly_status api_context_trim(zkpoly_context *context, zkpoly_error *error) {
 void api_context_destroy(zkpoly_context *context) {
   if (!context) return;
   if (context->gpu) {
-    DESTROY_INSIDE(context->gpu, staging_destroy(context->staging));
+    DESTROY_INSIDE(context->gpu, (staging_destroy(context->staging), readers_destroy(&context->readers, context->gpu)));
     context->gpu->call->close(context->gpu);
   }
   if (context->cpu) context->cpu->call->close(context->cpu);

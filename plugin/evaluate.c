@@ -67,7 +67,7 @@ void emit_evaluation(builder *b, const tuning *tune) {
   }
   double n = (double)shape->length;
   const matrix *output = &shape->matrices[ROLE_OUTPUT];
-  double direct = n * (double)output->rows * (double)output->columns * f->degree * product_cost(f);
+  double direct = direct_cost(tune, f, shape->length, shape->point_count, output->rows * output->columns);
   double tree = shape->pairs ? direct : tree_cost(tune, shape);
 
   operand coefficients = caller_operand(b, ROLE_INPUT);

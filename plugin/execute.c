@@ -22,8 +22,8 @@ static double cost_on_cpu(const plan_shape *shape) {
   double inputs = (double)input->rows * (double)input->columns * input->degree;
   double outputs = (double)output->rows * (double)output->columns * output->degree;
   double cost = (inputs > outputs ? inputs : outputs) * transform_cost(&cpu_tuning, f, larger(shape->domain, 2));
-  if (shape->operation == ZKPOLY_OP_EVALUATE) cost += (double)shape->length * outputs * product_cost(f);
-  return cost;
+  if (shape->operation != ZKPOLY_OP_EVALUATE) return cost;
+  return cost + direct_cost(&cpu_tuning, f, shape->length, shape->point_count, output->rows * output->columns);
 }
 
 // Borrows a workspace if the call has none.

@@ -7,14 +7,17 @@
 
 // This share of the free memory is left to tables and to the driver.
 enum { SPARED_FRACTION = 16 };
+// Lines are few and long if their length is more than this many times their number.
+enum { LONG_LINE_RATIO = 1024 };
 
 // Where position does not matter, rows can be tiled as well as columns. Cutting between lines gives the longest copies,
-// and a single line is cut along its length.
+// but a few long lines are cut along their length.
 static void orient_for_tiling(plan_shape *shape) {
   uint32_t operation = shape->operation;
   if (operation < ZKPOLY_OP_ADD || operation == ZKPOLY_OP_SCALE || operation == ZKPOLY_OP_REORDER) return;
   const matrix *input = &shape->matrices[ROLE_INPUT];
-  if (input->interleaved == (matrix_lines(input) == 1)) return;
+  uint64_t lines = matrix_lines(input);
+  if (input->interleaved == (lines == 1 || matrix_line_length(input) > LONG_LINE_RATIO * lines)) return;
   for (matrix *m = shape->matrices; m < shape->matrices + ROLE_COUNT; m++) {
     *m = (matrix){m->columns, m->rows, m->stride, m->bytes, m->degree, !m->interleaved, false};
   }

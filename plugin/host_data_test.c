@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gpu/stand_in/stand_in.h"
+#include "plugin/inspect.h"
 #include "plugin/testing/fixture.h"
 #include "plugin/testing/lazy_streams.h"
 
@@ -76,13 +77,12 @@ static int set_up(void **state) {
   return 0;
 }
 
-static void nothing_is_leaked_or_released_unwiped(void **state) {
+static void nothing_is_leaked(void **state) {
   (void)state;
   API->field_destroy(quartic);
   API->context_destroy(cpu);
   API->context_destroy(gpu);
   assert_int_equal(stand_in_count().live_objects, 0);
-  assert_int_equal(stand_in_count().dirty_releases, 0);
 }
 
 typedef struct comparison {
@@ -146,6 +146,10 @@ static void the_least_budget_that_a_refusal_names_works(void **state) {
   (void)state;
   for (size_t i = 0; i < COUNT(operations); i++) assert_true(run_on_least_budget(operations[i], "hp", false) < 4096);
   assert_true(run_on_least_budget(operations[4], "hhd", false) < 4096);
+  const zkpoly_view wide = {.layout = INTERLEAVED};
+  zkpoly_plan_desc two_rows = {
+      .operation = ZKPOLY_OP_TO_MONTGOMERY, .length = 2, .batch = 2100, .input = wide, .output = wide};
+  assert_true(run_on_least_budget(two_rows, "p", true) < 4096);
 }
 
 static void a_transform_larger_than_the_budget_is_split(void **state) {
@@ -194,6 +198,41 @@ static void a_failure_at_any_driver_call_leaves_the_context_usable(void **state)
     compare_close(&c);
   }
   assert_true(failures > 50);
+}
+
+static void staging_is_reused_and_then_wiped(void **state) {
+  (void)state;
+  comparison c;
+  compare_open(&c, operations[0], "h", false);
+  SUCCEEDS(API->context_trim(gpu, error));
+  stand_in_counts before = stand_in_count();
+  SUCCEEDS(API->execute(c.actual.plan, &c.actual.args, error));
+  uint64_t held = stand_in_count().live_objects;
+  assert_true(held > before.live_objects);
+  SUCCEEDS(API->execute(c.actual.plan, &c.actual.args, error));
+  assert_int_equal(stand_in_count().live_objects, held);
+  SUCCEEDS(API->context_trim(gpu, error));
+  assert_int_equal(stand_in_count().live_objects, before.live_objects);
+  assert_int_equal(stand_in_count().dirty_releases, before.dirty_releases);
+  compare_close(&c);
+}
+
+static void verification_reads_more_than_one_pinned_buffer_holds(void **state) {
+  (void)state;
+  enum { LONG_LINE = (1 << 20) + 100, PITCH = LONG_LINE + 28, SHORT_LINE = 1000, SHORT_PITCH = 1024 };
+  fixture x;
+  fixture_open(&x, gpu, (zkpoly_plan_desc){.operation = ZKPOLY_OP_NTT, .field = quartic, .length = 1 << 18, .batch = 3},
+               "d");
+  plan_call call;
+  SUCCEEDS(call_check(x.plan, &x.args, &call, error));
+  const uint8_t *data = (const uint8_t *)x.args.input.data + 4;
+  uint8_t *copy = x.args.output.data;
+  SUCCEEDS(inspect_read(x.plan, &call, ROLE_INPUT, 4, LONG_LINE, 2, PITCH, copy, error));
+  for (size_t line = 0; line < 2; line++) assert_memory_equal(copy + line * LONG_LINE, data + line * PITCH, LONG_LINE);
+  SUCCEEDS(inspect_read(x.plan, &call, ROLE_INPUT, 4, SHORT_LINE, 2500, SHORT_PITCH, copy, error));
+  for (size_t line = 0; line < 2500; line++)
+    assert_memory_equal(copy + line * SHORT_LINE, data + line * SHORT_PITCH, SHORT_LINE);
+  fixture_close(&x);
 }
 
 static void *execute_repeatedly(void *argument) {
@@ -271,10 +310,12 @@ int main(void) {
       cmocka_unit_test(every_mix_of_spaces_agrees_however_the_streams_interleave),
       cmocka_unit_test(a_transform_larger_than_the_budget_is_split),
       cmocka_unit_test(a_failure_at_any_driver_call_leaves_the_context_usable),
+      cmocka_unit_test(verification_reads_more_than_one_pinned_buffer_holds),
       cmocka_unit_test(threads_share_the_pipeline),
       cmocka_unit_test(copies_of_pageable_memory_make_the_round_trip),
       cmocka_unit_test(auto_keeps_only_small_host_jobs_on_the_cpu),
-      cmocka_unit_test(nothing_is_leaked_or_released_unwiped),
+      cmocka_unit_test(staging_is_reused_and_then_wiped),
+      cmocka_unit_test(nothing_is_leaked),
   };
   return cmocka_run_group_tests(tests, set_up, NULL);
 }

@@ -16,16 +16,6 @@ zkpoly_status inspect_wait(const zkpoly_plan *plan, const plan_call *call, zkpol
   return status;
 }
 
-// On a stream of its own, because the caller's may be the per-thread one and readers must not queue behind each other.
-static zkpoly_status download(backend *owner, const copy_region *region, zkpoly_error *error) {
-  void *stream = NULL;
-  TRY(owner->call->stream_create(owner, &stream, error));
-  zkpoly_status status = owner->call->copy(owner, region, stream, error);
-  if (status == ZKPOLY_OK) status = owner->call->stream_synchronize(owner, stream, error);
-  owner->call->stream_destroy(owner, stream);
-  return status;
-}
-
 zkpoly_status inspect_read(const zkpoly_plan *plan, const plan_call *call, buffer_role role, uint64_t offset,
                            uint64_t bytes, uint64_t lines, uint64_t pitch, void *to, zkpoly_error *error) {
   if (!bytes || !lines) return ZKPOLY_OK;
@@ -39,7 +29,7 @@ zkpoly_status inspect_read(const zkpoly_plan *plan, const plan_call *call, buffe
   zkpoly_status status = ZKPOLY_OK;
   if (gpu && call->buffers[role].space == ZKPOLY_SPACE_DEVICE) {
     copy_region region = {to, from, bytes, lines, bytes, pitch};
-    INSIDE(gpu, true, status, download(gpu, &region, error));
+    INSIDE(gpu, true, status, readers_download(&plan->context->readers, gpu, &region, error));
   } else {
     for (uint64_t line = 0; line < lines; line++) memcpy((uint8_t *)to + line * bytes, from + line * pitch, bytes);
   }

@@ -6,6 +6,7 @@
 
 #include "backend/backend.h"
 #include "plugin/program.h"
+#include "plugin/readers.h"
 #include "plugin/staging.h"
 #include "plugin/tuning.h"
 
@@ -15,6 +16,7 @@ struct zkpoly_context {
   backend *gpu;
   thread_pool *pool;
   staging *staging; // with `gpu`
+  readers readers;  // for verification
   tuning tune;      // of `main`
   int32_t device;
   uint64_t memory_budget; // 0 for none

@@ -85,15 +85,17 @@ static void the_planner_takes_a_tree_only_for_many_points(void **state) {
     bool takes_tree;
   } cases[] = {{babybear, 1 << 20, 1 << 20, true},
                {babybear, 1 << 20, 7, false},
-               {babybear, 7, 1 << 20, false},
-               {babybear, 256, 256, false},
+               {babybear, 1, 1 << 20, false},
+               {babybear, 32, 32, false},
                {no_roots, 1 << 20, 1 << 20, false}};
   for (size_t i = 0; i < COUNT(cases); i++) {
     plan_shape shape = {
         .field = &cases[i].field->field, .length = cases[i].length, .batch = 1, .point_count = cases[i].points};
-    double direct = (double)cases[i].length * (double)cases[i].points;
-    assert_int_equal(tree_cost(&cpu_tuning, &shape) < direct, cases[i].takes_tree);
-    assert_int_equal(tree_cost(&gpu_tuning, &shape) < direct, cases[i].takes_tree);
+    const tuning *tunings[] = {&cpu_tuning, &gpu_tuning};
+    for (size_t k = 0; k < COUNT(tunings); k++) {
+      double direct = direct_cost(tunings[k], shape.field, shape.length, shape.point_count, shape.point_count);
+      assert_int_equal(tree_cost(tunings[k], &shape) < direct, cases[i].takes_tree);
+    }
   }
   zkpoly_context *context = open_context(ZKPOLY_BACKEND_CPU, ZKPOLY_CONTEXT_VERIFY);
   zkpoly_plan_desc desc = {

@@ -5,9 +5,11 @@
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 
-const tuning cpu_tuning = {.job_cost = 2e4, .pass_cost = 2, .group_bytes = GIB, .tree_bytes = 2 * GIB};
+const tuning cpu_tuning = {
+    .job_cost = 1e4, .point_cost = 4e3, .pass_cost = 2, .group_bytes = GIB, .tree_bytes = 2 * GIB};
 const tuning gpu_tuning = {
     .job_cost = 2e7,
+    .point_cost = 100,
     .pass_cost = 12,
     .group_bytes = GIB,
     .tree_bytes = 4 * GIB,
@@ -27,4 +29,10 @@ double pass_cost(const tuning *tune, const field *f) { return words(f) * tune->p
 // A butterfly serves two elements, and costs about four of a dot product's terms, which are seldom reduced.
 double transform_cost(const tuning *tune, const field *f, uint64_t length) {
   return 2 * floor_log2(length) * product_cost(f) + 2 * pass_cost(tune, f);
+}
+
+// The powers of each point count as one more result.
+double direct_cost(const tuning *tune, const field *f, uint64_t length, uint64_t points, uint64_t results) {
+  double terms = (double)length * (double)(results + points);
+  return f->degree * (terms * product_cost(f) + (double)points * words(f) * tune->point_cost);
 }

@@ -7,6 +7,7 @@
 typedef struct tuning {
   // Costs are in units of one product of 32-bit elements inside a dot product.
   double job_cost;      // of starting any job
+  double point_cost;    // of setting up one point of a matrix product, for each 4 bytes of it
   double pass_cost;     // of reading and writing 4 bytes
   uint64_t group_bytes; // a large batch goes through the workspace in groups of columns of at least this size
   uint64_t tree_bytes;  // the most that the levels of one subproduct tree take
@@ -24,5 +25,8 @@ extern const tuning cpu_tuning, gpu_tuning;
 double product_cost(const field *f);
 double pass_cost(const tuning *tune, const field *f);
 double transform_cost(const tuning *tune, const field *f, uint64_t length);
+
+// Of a matrix product that has this many results.
+double direct_cost(const tuning *tune, const field *f, uint64_t length, uint64_t points, uint64_t results);
 
 #endif
