@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/lookahead.h"
 #include "cpu/powers.h"
 #include "cpu/runs.h"
 #include "cpu/step.h"
@@ -153,7 +154,7 @@ static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t 
     size_t units = smaller(self->tile_units, part.units - first);
     lookahead ahead = load_units(shared, own->data, part, first, units, row, rows);
     dot_task task = {.terms = self->across ? rows : vectors, .by_lane = self->across, .ahead = &ahead};
-    if (ahead.lines) ahead.pace = divide_up(256 * ahead.lines, units * part.points * work->out.degree * task.terms);
+    set_pace(&ahead, 1, units * part.points * work->out.degree * task.terms);
     for (size_t unit = 0; unit < units; unit++) {
       task.a = strip_at(a, own->data, unit * (self->terms + 1)).data;
       for (size_t q = 0; q < part.points; q++) {

@@ -17,7 +17,7 @@ static void move_vectors(const algebra *a, strip x, run where, size_t rows, unsi
                 .pitch = where.degree > 1 ? x.pitch / a->vector_bytes : 0,
                 .rows = repeated ? 1 : rows,
                 .row_stride = where.stride * lanes,
-                .woven = dense && where.degree > 1 && lanes == a->lanes};
+                .pattern = dense && where.degree > 1 && lanes == a->lanes ? WOVEN : ANY_PATTERN};
   if (storing) {
     a->kernels->store(a->modulus, &shape, x.data, where.memory, false);
   } else {
@@ -33,24 +33,6 @@ static void move_run(const algebra *a, strip x, run where, bool storing) {
   move_vectors(a, x, where, whole, a->lanes, storing);
   where.memory += whole * a->lanes * where.stride;
   move_vectors(a, strip_at(a, x, whole), where, 1, (unsigned)where.count & (a->lanes - 1), storing);
-}
-
-lookahead tile_lookahead(const algebra *a, const tile *shape, const char *memory) {
-  if (!shape->bundle_count || !shape->rows) return (lookahead){0};
-  const bundle *last = &shape->bundles[shape->bundle_count - 1];
-  uint64_t first = shape->bundles[0].offset[0], end = last->offset[last->lanes - 1] + a->element_bytes;
-  uint64_t useful = shape->bundle_count * a->lanes * a->element_bytes, runs = shape->rows;
-  if (end <= first) return (lookahead){0};
-  if (end - first >= shape->row_stride) {
-    end += (runs - 1) * shape->row_stride;
-    useful *= runs;
-    runs = 1;
-  }
-  if (end - first > 2 * useful + shape->rows * shape->row_stride * (runs == 1)) return (lookahead){0};
-  uintptr_t start = (uintptr_t)memory + first;
-  uint64_t skew = runs > 1 && shape->row_stride % CACHE_LINE ? CACHE_LINE - 1 : start % CACHE_LINE;
-  uint64_t bytes = round_up(end - first + skew, CACHE_LINE);
-  return (lookahead){start, start + bytes, bytes, shape->row_stride, runs * bytes / CACHE_LINE, 0};
 }
 
 strip run_load(const algebra *a, strip out, run from) {

@@ -24,9 +24,6 @@ static inline void bundle_append(bundle *to, size_t element_bytes, uint64_t offs
 // Empties a bundle without writing its offsets.
 static inline void bundle_clear(bundle *x) { x->lanes = x->starts = 0; }
 
-// The memory of a tile, if that is dense enough to be worth fetching. The pace is left to the caller.
-lookahead tile_lookahead(const algebra *a, const tile *shape, const char *memory);
-
 // The result is loose, and lanes past the end are zero.
 strip run_load(const algebra *a, strip out, run from);
 // x is reduced and has the run's degree.

@@ -6,7 +6,7 @@
 enum {
   TILE_BYTES = 256 << 10, // half of a small second-level cache
   LEAST_RUN_BYTES = 256,  // of a tile's row, for main memory to keep up
-  BEST_RUN_BYTES = 1024,
+  BEST_RUN_BYTES = 2048,
   PRIVATE_SLAB_BYTES = 128 << 10,
   SHARED_SLAB_BYTES = 16 << 20,
   REORDER_STAGES = 6
@@ -62,6 +62,31 @@ static void order_axes(pass *p) {
   }
 }
 
+static bool can_fold(const transform *self) {
+  const job *work = &self->base.work;
+  const algebra *a = &self->base.algebra;
+  if (!a->kernels->sweep || work->kind == JOB_REORDER || work->a.column_stride != 1 || work->out.column_stride != 1)
+    return false;
+  return work->out.row_stride == work->columns && work->columns > 1 && work->columns <= MAX_TILE_BUNDLES &&
+         4 * work->columns < 3 * round_up(work->columns, a->lanes) && self->bits >= 2 * a->lane_bits;
+}
+
+// Whether a sweep's vectors would be full enough, and its runs long enough for the cache.
+static bool can_sweep(const transform *self, const pass *p) {
+  const algebra *a = &self->base.algebra;
+  if (!a->kernels->sweep || self->base.work.kind == JOB_REORDER) return false;
+  if (p->ragged_offsets || p->whole_rows < 2 || !is_power_of_two(p->whole_rows)) return false;
+  unsigned axis = p->order[0];
+  if (axis == BLOCK || spacing(p, FROM, axis) != a->element_bytes || spacing(p, TO, axis) != a->element_bytes)
+    return false;
+  if (axis == OFFSET) return !p->side[FROM].slots && !p->side[TO].slots && p->count[OFFSET] >= a->lanes;
+  uint64_t bytes = p->count[COLUMN] * a->element_bytes;
+  bool dense = p->side[TO].stride[OFFSET] == bytes && !p->side[TO].slots;
+  bool flat = dense && p->count[OFFSET] >= a->lanes && p->side[FROM].stride[OFFSET] == bytes && !p->side[FROM].slots;
+  if (dense || p->count[OFFSET] * p->count[BLOCK] == 1) return flat || 4 * p->count[COLUMN] >= a->lanes;
+  return bytes >= 2 * CACHE_LINE;
+}
+
 static double pass_products(const algebra *a, uint64_t rows, uint64_t columns, unsigned stages) {
   return (double)rows * (double)columns / a->lanes * (stages + 3) / 2;
 }
@@ -81,32 +106,74 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
               .ragged_offsets = given % offsets};
   p->side[FROM] = side_of(self, p, from, p->whole_rows);
   p->side[TO] = side_of(self, p, to, rows);
-  p->same_sides = from.reversed == to.reversed && !memcmp(p->side[FROM].stride, p->side[TO].stride, sizeof p->count);
+  p->same_sides = from.reversed == to.reversed && p->side[FROM].row_stride == p->side[TO].row_stride &&
+                  !memcmp(p->side[FROM].stride, p->side[TO].stride, sizeof p->count);
   order_axes(p);
   p->fetch_ahead = work->rows * work->columns * a->element_bytes > CACHED_BYTES;
 
+  p->sweeps = can_sweep(self, p);
+  uint64_t packed = work->columns * a->element_bytes;
+  bool apart = p->side[FROM].slots || p->side[TO].slots;
+  p->folded = can_fold(self) && plan->slab_columns == work->columns && from.row_stride == packed &&
+              !p->ragged_offsets && (apart || offsets == 1) &&
+              (p->reversed && blocks > 1 ? blocks : larger(offsets, blocks)) >= a->lanes;
+  if (p->folded) {
+    p->sweeps = false;
+    p->count[COLUMN] = 1;
+    order_axes(p);
+  }
+
   uint64_t bundles = divide_up(plan->slab_columns * offsets * blocks, a->lanes);
-  uint64_t run = smaller(larger(p->side[FROM].row_stride, p->side[TO].row_stride), BEST_RUN_BYTES);
+  uint64_t run =
+      p->sweeps ? BEST_RUN_BYTES : smaller(larger(p->side[FROM].row_stride, p->side[TO].row_stride), BEST_RUN_BYTES);
+  uint64_t tile_rows = p->sweeps ? p->whole_rows : rows, planes = p->sweeps ? a->kernels->sweep_planes : 1;
   p->tasks = plan->slab_tasks ? 1 : tasks_for(&self->base, pass_products(a, work->rows, plan->slab_columns, stages));
-  p->tile_bundles = smaller(divide_up(run, a->lanes * a->element_bytes), TILE_BYTES / (rows * a->vector_bytes));
-  p->tile_bundles = larger(smaller(p->tile_bundles, smaller(bundles / p->tasks, MAX_TILE_BUNDLES)), 1);
-  self->tile_vectors = larger(self->tile_vectors, p->tile_bundles * (rows + 1));
+  p->tile_bundles =
+      smaller(divide_up(run, a->lanes * a->element_bytes), TILE_BYTES / (planes * tile_rows * a->vector_bytes));
+  if (!p->sweeps) p->tile_bundles = smaller(p->tile_bundles, MAX_TILE_BUNDLES);
+  p->tile_bundles = larger(smaller(p->tile_bundles, divide_up(bundles, p->tasks)), 1);
+  if (p->folded) p->tile_bundles = work->columns;
+  uint64_t vectors =
+      p->sweeps ? p->tile_bundles * tile_rows + SWEEP_PADDING / a->vector_bytes : p->tile_bundles * (rows + 1);
+  self->tile_vectors = larger(self->tile_vectors, planes * vectors);
   self->most_stages = (unsigned)larger(self->most_stages, stages);
   plan->passes++;
 }
 
+// The most stages of a pass whose tile has this many vectors in each row.
+static unsigned fitting_stages(const algebra *a, uint64_t vectors) {
+  return (unsigned)smaller(ceil_log2(TILE_BYTES / (vectors * a->vector_bytes)), MAX_STAGES);
+}
+
 // As few passes as fit the cache while leaving a line for every lane of every thread.
-static unsigned count_passes(const transform *self, const schedule *plan) {
+static unsigned split_stages(const transform *self, const schedule *plan, unsigned *stages) {
   const job *work = &self->base.work;
   const algebra *a = &self->base.algebra;
-  uint64_t run_bundles = smaller(divide_up(LEAST_RUN_BYTES, a->lanes * a->element_bytes), MAX_TILE_BUNDLES);
-  unsigned fitting = (unsigned)smaller(ceil_log2(TILE_BYTES / (run_bundles * a->vector_bytes)), MAX_STAGES);
-  uint64_t tasks = tasks_for(&self->base, pass_products(a, work->rows, plan->slab_columns, self->bits / 2));
+  unsigned bits = self->bits, planes = (unsigned)larger(a->kernels->sweep_planes, 1);
+  // More planes take more room, and longer runs to pay for splitting the twiddles.
+  unsigned fitting = fitting_stages(a, planes * planes * divide_up(LEAST_RUN_BYTES, a->lanes * a->element_bytes));
+  unsigned last = can_fold(self) ? (unsigned)smaller(fitting_stages(a, work->columns), fitting) : fitting;
+  if (work->a.reversed || !work->out.reversed) fitting = last;
+  uint64_t tasks = tasks_for(&self->base, pass_products(a, work->rows, plan->slab_columns, bits / 2));
   uint64_t threads = plan->slab_tasks ? 1 : smaller(tasks, pool_threads(self->base.pool));
   uint64_t bundles = divide_up(plan->slab_columns, a->lanes);
-  bool busy = 4 * plan->slab_columns >= 3 * bundles * a->lanes && (threads == 1 || bundles >= 2 * threads);
-  if (self->bits <= 2 || (self->bits <= fitting && busy)) return 1;
-  return (unsigned)larger(divide_up(self->bits, fitting), 2);
+  bool full = 4 * plan->slab_columns >= 3 * bundles * a->lanes;
+  stages[0] = bits;
+  if (bits <= 2 || (bits <= last && full && (threads == 1 || bundles >= 4 * threads))) return 1;
+
+  unsigned passes = 1 + (unsigned)larger(divide_up(bits - smaller(bits, last), fitting), 1);
+  unsigned round = (unsigned)larger(a->kernels->sweep_stages, 1);
+  for (unsigned i = 0; i + 1 < passes; i++) {
+    unsigned left = passes - i, least = bits - (unsigned)smaller(bits, last + (left - 2) * fitting);
+    stages[i] = (unsigned)larger(bits / left, least);
+    // Whole rounds, where the other passes can take the difference.
+    unsigned whole = (stages[i] + 1) / round * round;
+    if (whole >= larger(least, a->lane_bits) && whole <= fitting && bits - whole >= (left - 1) * a->lane_bits)
+      stages[i] = whole;
+    bits -= stages[i];
+  }
+  stages[passes - 1] = bits;
+  return passes;
 }
 
 static void choose_slabs(const transform *self, schedule *plan, bool staged) {
@@ -163,12 +230,9 @@ void plan_schedule(transform *self, schedule *plan, bool in_place) {
   // A first pass that reverses would overwrite other lines' input, unless a line is a whole column.
   bool reversing = in_place && from.reversed != out.reversed;
   choose_slabs(self, plan, reversing);
-  unsigned passes = count_passes(self, plan);
+  unsigned stages[MAX_PASSES], passes = split_stages(self, plan, stages);
   matrix between = reversing && passes > 1 ? stage_in_workspace(self, plan, out.reversed) : out;
-  for (unsigned done = 0; passes; passes--) {
-    unsigned stages = (self->bits - done) / passes;
-    add_pass(self, plan, stages, 1ULL << done, from, passes == 1 ? out : between);
-    from = between;
-    done += stages;
+  for (unsigned i = 0, done = 0; i < passes; done += stages[i++]) {
+    add_pass(self, plan, stages[i], 1ULL << done, i ? between : from, i + 1 < passes ? between : out);
   }
 }

@@ -6,9 +6,6 @@
 #include "cpu/algebra.h"
 #include "support/pool.h"
 
-// Data of up to this size is likely to be in a near cache already.
-enum { CACHED_BYTES = 512 << 10 };
-
 typedef struct cpu_step cpu_step;
 
 // Each kind's own step starts with a cpu_step.

@@ -24,10 +24,12 @@ static void run_slab(const transform_run *whole, uint64_t slab, arena scratch, c
   for (unsigned i = 0; i < plan->passes; i++) {
     one.pass = &plan->pass[i];
     one.to = plan->staging_bytes && i + 1 < plan->passes ? staging : out;
+    uint64_t items = one.pass->sweeps ? pass_sweeps(&one) : pass_tiles(&one);
+    range_task task = one.pass->sweeps ? run_sweeps : run_tiles;
     if (plan->slab_tasks) {
-      run_tiles(&one, 0, pass_tiles(&one), scratch);
+      task(&one, 0, items, scratch);
     } else {
-      run_ranges(&self->base, whole->data, pass_tiles(&one), one.pass->tasks, run_tiles, &one);
+      run_ranges(&self->base, whole->data, items, one.pass->tasks, task, &one);
     }
     one.from = one.to;
   }

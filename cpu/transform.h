@@ -7,6 +7,7 @@
 #ifndef ZKPOLY_CPU_TRANSFORM_H
 #define ZKPOLY_CPU_TRANSFORM_H
 
+#include "cpu/lookahead.h"
 #include "cpu/powers.h"
 #include "cpu/step.h"
 
@@ -28,7 +29,9 @@ typedef struct pass {
   bool reversed;        // offsets and blocks are counted with their bits reversed
   pass_side side[2];
   bool same_sides; // they put lines at the same offsets
-  size_t tile_bundles;
+  bool sweeps;
+  bool folded;         // few packed columns take no lanes: a tile has a bundle for each, and they share their twiddles
+  size_t tile_bundles; // how many vectors a tile's row fills
   uint64_t tasks;
   bool fetch_ahead; // the data is too large to be in a near cache
   // Short input fills `whole_rows` rows, and the next for offsets below `ragged_offsets`.
@@ -73,9 +76,34 @@ typedef struct pass_run {
   const ladder *ratio; // null for 1; inverted for an inverse transform
 } pass_run;
 
+static inline bool scales_output(const pass_run *work) {
+  return work->self->base.work.kind == JOB_INVERSE && !work->pass->offset_bits;
+}
+
+static inline uint64_t pass_residue(const pass_run *work, uint64_t block) {
+  const pass *p = work->pass;
+  if (p->reversed || work->self->base.work.kind == JOB_REORDER) return block;
+  if (p->block_bits > work->self->most_stages) return reverse_bits(block, p->block_bits);
+  return work->self->reversals[p->count[BLOCK] + block];
+}
+
+// Lanes that are not in use repeat the first.
+typedef struct residues {
+  uint64_t of_lane[MAX_LANES];
+} residues;
+
+void make_pass_twiddles(const pass_run *work, const pass_scratch *own, const twiddle_table *table,
+                        const residues *residue, const void *scale);
+// What an inverse transform scales row 0 by, which is in the first of `own->scales` if there is a ratio. The ladder
+// gives each row's further factor.
+strip first_scale(const pass_run *work, const pass_scratch *own, const residues *residue);
+ladder row_ladder(const pass_run *work);
+
+// The two ways to run a pass: how many items a pass_run has, and a range_task over them.
 uint64_t pass_tiles(const pass_run *work);
-// A range_task over a pass_run's tiles.
 void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory);
+uint64_t pass_sweeps(const pass_run *work);
+void run_sweeps(const void *argument, uint64_t first, uint64_t end, arena memory);
 
 void plan_schedule(transform *self, schedule *plan, bool in_place);
 

@@ -15,7 +15,7 @@ _LEVELS = {
     "portable": ("", "field31 scalar64 scalar256 scalar384"),
     "avx2": ("-mavx2", "field31 goldilocks limbs256 limbs384"),
     "avx512": ("-mavx512f", "field31 goldilocks limbs256 limbs384"),
-    "ifma": ("-mavx512f -mavx512ifma", "limbs256 limbs384"),
+    "ifma": ("-mavx512f -mavx512ifma", "goldilocks limbs256 limbs384"),
 }
 
 _VARIANTS = [(level, name) for level in _LEVELS for name in _LEVELS[level][1].split(" ")]

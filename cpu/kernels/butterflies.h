@@ -4,17 +4,23 @@
 // Blocks up to this size go through all their stages before the next is touched.
 enum { FIRST_LEVEL_BYTES = 16384 };
 
+// The table starts with the scale.
 INLINE size_t stage_start(unsigned stage, bool varying) {
-  return varying ? ((size_t)1 << stage) - 1 : ((size_t)1 << stage) / LANES + stage;
+  return varying ? (size_t)1 << stage : ((size_t)1 << stage) / LANES + stage + 1;
 }
 
-static void make_twiddles(const void *shared, const twiddle_table *table, const void *roots, const void *z) {
+static void make_twiddles(const void *shared, const twiddle_table *table, const void *z, const void *scale) {
   const modulus *m = shared;
-  const vector *root = roots;
+  const vector *root = table->roots;
   vector power = *(const vector *)z;
   for (unsigned stage = table->stages; stage-- > 0;) {
     twiddle *entry = (twiddle *)table->entries + stage_start(stage, table->varying);
     size_t count = divide_up((size_t)1 << stage, table->varying ? 1 : LANES);
+    // A sweep scales the first stage's first operands, and its twiddle scales the second.
+    if (scale && !stage) {
+      *(twiddle *)table->entries = make_twiddle(m, *(const vector *)scale);
+      power = multiply(m, power, *(const vector *)scale);
+    }
     if (table->varying || !stage) *entry = make_twiddle(m, power);
     for (size_t i = table->varying || !stage; i < count; i++) {
       entry[i] =
@@ -32,7 +38,34 @@ typedef struct span {
   lookahead *ahead;
 } span;
 
-// Vector i of a round is `at[i / width * stride + i % width]`: the rows of one block, `width` side by side.
+// Twiddle s of a block's stage j goes to w[2^j + s].
+INLINE void read_twiddles(multiplier *w, const twiddle *table, unsigned stage, size_t block, unsigned stages,
+                          bool varying) {
+  UNROLLED for (unsigned j = 0; j < stages; j++) {
+    const twiddle *start = table + stage_start(stage + j, varying);
+    size_t index = block << j;
+    UNROLLED for (unsigned s = 0; s < 1U << j; s++) {
+      w[(1U << j) + s] =
+          varying ? whole_multiplier(start + index + s) : lane_multiplier(start + index / LANES, index % LANES + s);
+    }
+  }
+}
+
+// v has 2 count vectors: 2^stages rows of one block, each with the same number side by side.
+INLINE void run_group(const modulus *m, vector *v, const multiplier *w, unsigned stages, unsigned count) {
+  vector x[GROUP], y[GROUP];
+  multiplier own[GROUP];
+  UNROLLED for (unsigned j = 0; j < stages; j++) {
+    unsigned half = count >> j;
+    EACH(i) x[i] = v[i + i / half * half];
+    EACH(i) y[i] = v[i + i / half * half + half];
+    EACH(i) own[i] = w[(1U << j) + i / half];
+    butterfly(m, x, y, own, count);
+    EACH(i) v[i + i / half * half] = x[i];
+    EACH(i) v[i + i / half * half + half] = y[i];
+  }
+}
+
 INLINE void run_round(const modulus *shared, const twiddle *table, span part, unsigned stages, unsigned width,
                       bool varying) {
 #if GROUP_STAGES > 1
@@ -43,35 +76,18 @@ INLINE void run_round(const modulus *shared, const twiddle *table, span part, un
   const unsigned count = width << (stages - 1);
   const size_t stride = part.size >> stages;
   const bool fetching = part.ahead[0].lines | part.ahead[1].lines;
-  const twiddle *start[GROUP_STAGES];
-  UNROLLED for (unsigned j = 0; j < stages; j++) start[j] = table + stage_start(part.stage + j, varying);
   for (size_t block = part.first; block < part.first + part.blocks; block++, part.data += part.size) {
     multiplier w[2 * GROUP];
-    UNROLLED for (unsigned j = 0; j < stages; j++) {
-      size_t index = block << j;
-      UNROLLED for (unsigned s = 0; s < 1U << j; s++) {
-        w[(1U << j) + s] = varying ? whole_multiplier(start[j] + index + s)
-                                   : lane_multiplier(start[j] + index / LANES, index % LANES + s);
-      }
-    }
+    read_twiddles(w, table, part.stage, block, stages, varying);
     for (vector *at = part.data; at < part.data + stride; at += width) {
       if (fetching) fetch_ahead(part.ahead + !part.ahead->lines, count * stages);
       if (count == 1) {
         butterfly(m, at, at + stride, &w[1], 1);
         continue;
       }
-      vector v[2 * GROUP], x[GROUP], y[GROUP];
-      multiplier own[GROUP];
+      vector v[2 * GROUP];
       UNROLLED for (unsigned i = 0; i < 2 * count; i++) v[i] = at[i / width * stride + i % width];
-      UNROLLED for (unsigned j = 0; j < stages; j++) {
-        unsigned half = count >> j;
-        EACH(i) x[i] = v[i + i / half * half];
-        EACH(i) y[i] = v[i + i / half * half + half];
-        EACH(i) own[i] = w[(1U << j) + i / half];
-        butterfly(m, x, y, own, count);
-        EACH(i) v[i + i / half * half] = x[i];
-        EACH(i) v[i + i / half * half + half] = y[i];
-      }
+      run_group(m, v, w, stages, count);
       UNROLLED for (unsigned i = 0; i < 2 * count; i++) at[i / width * stride + i % width] = v[i];
     }
   }

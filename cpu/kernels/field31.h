@@ -3,6 +3,7 @@
 #define RADIX_BITS 32
 #define DOT_PARTS (SIMD_BYTES == 64 ? 4 : 2)
 #define GROUP_STAGES (SIMD_BYTES == 64 ? 3 : 2)
+#define SWEEP_STAGES GROUP_STAGES
 #define ROUND_STAGES GROUP_STAGES
 #define PRODUCT_PICOSECONDS 1500
 
@@ -96,6 +97,11 @@ INLINE multiplier whole_multiplier(const twiddle *w) {
 INLINE multiplier lane_multiplier(const twiddle *w, size_t index) {
   words quotient = (words)spread_lane(&w->quotient, index);
   return (multiplier){spread_lane(&w->value, index), quotient, quotient};
+}
+
+// x may be any bit pattern.
+INLINE vector scale_loosely(const modulus *m, vector x, const multiplier *w) {
+  return x * w->value - high_product(x, w->even_quotient, w->odd_quotient) * m->p;
 }
 
 INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {

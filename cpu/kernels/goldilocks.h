@@ -4,6 +4,7 @@
 #define RADIX_BITS 64
 #define DOT_PARTS (SIMD_BYTES == 64 ? 2 : 1)
 #define GROUP_STAGES (SIMD_BYTES == 64 ? 3 : 2)
+#define SWEEP_STAGES 2
 #define ROUND_STAGES 1
 #define PRODUCT_PICOSECONDS 2200
 
@@ -104,6 +105,12 @@ INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *
   EACH(i) x[i] += plus[i];
   EACH(i) wrapped[i] = below(x[i], plus[i]);
   EACH(i) x[i] = add_where(wrapped[i], x[i], m->wrap);
+}
+
+INLINE vector scale_loosely(const modulus *m, vector x, const multiplier *w) {
+  vector product = {0};
+  butterfly(m, &product, &x, w, 1);
+  return product;
 }
 
 INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {

@@ -15,6 +15,9 @@
 
 #include "cpu/kernels/butterflies.h"
 #include "cpu/kernels/products.h"
+#ifndef WORDS
+#include "cpu/kernels/sweeps.h"
+#endif
 
 static void prepare(void *m, const field *f) { prepare_modulus(m, f); }
 static void spread_element(void *out, const element *x) { *(vector *)out = spread(x); }
@@ -58,5 +61,10 @@ const kernels KERNELS = {
     .zero_lanes = find_zero_lanes,
     .make_twiddles = make_twiddles,
     .butterflies = butterflies,
+#ifndef WORDS
+    .sweep_stages = SWEEP_STAGES,
+    .sweep_planes = SWEEP_PLANES,
+    .sweep = run_sweep,
+#endif
     .dot = dot,
 };

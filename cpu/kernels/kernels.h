@@ -13,8 +13,9 @@
 enum {
   MAX_LANES = 16,
   MAX_WOVEN = 8,
-  MAX_STAGES = 12,    // of one call to `butterflies`
-  MAX_DOT_TERMS = 256 // of one call to `dot`
+  SWEEP_PADDING = 2048 + 64, // bytes between planes, so that they use different sets of the cache
+  MAX_STAGES = 12,           // of one call to `butterflies`
+  MAX_DOT_TERMS = 256        // of one call to `dot`
 };
 
 // Where the lanes of one vector are in memory.
@@ -24,6 +25,13 @@ typedef struct bundle {
   uint64_t offset[MAX_LANES];
 } bundle;
 
+// Hints that a tile's bundles are full and that each is one element after the one before, with no gaps.
+typedef enum tile_pattern {
+  ANY_PATTERN,
+  WOVEN, // the next lane follows the last bundle, and there are from 2 to MAX_WOVEN bundles
+  PACKED // the next row follows it
+} tile_pattern;
+
 // Bundles, each repeated over rows. Row r of bundle b is vector b * pitch + slot, where the slot is r or slots[r].
 // Offsets and strides in memory are in bytes.
 typedef struct tile {
@@ -31,7 +39,7 @@ typedef struct tile {
   size_t bundle_count, pitch, rows;
   uint64_t row_stride;
   const uint16_t *slots;
-  bool woven; // a hint that the bundles are full, at most MAX_WOVEN, and take turns lane by lane in memory with no gaps
+  tile_pattern pattern;
 } tile;
 
 // An array of vectors for each part of an element, `pitch` bytes apart.
@@ -60,7 +68,8 @@ typedef struct product_rule {
 
 // What `butterflies` multiplies by: one twiddle for each block of each stage, or with `varying` one for each lane.
 typedef struct twiddle_table {
-  void *entries; // at most 2^stages + stages twiddles
+  void *entries;     // at most 2^stages + stages + 1 twiddles
+  const void *roots; // with w of order 2^stages, lane s is w to the power of s with its stages - 1 bits reversed
   unsigned stages;
   bool varying;
 } twiddle_table;
@@ -73,6 +82,27 @@ typedef struct lookahead {
   uint64_t pace;                     // lines for each 256 butterflies or terms
 } lookahead;
 
+// Row r starts at row_stride times r or slots[r].
+typedef struct sweep_side {
+  char *memory;
+  uint64_t row_stride;
+  const uint16_t *slots;
+  const uint64_t *pieces; // their offsets in a row; null if they follow one another
+} sweep_side;
+
+// Butterflies from memory to memory, on rows of `piece_count` pieces of `width` elements, with one twiddle for a block.
+typedef struct sweep {
+  const twiddle_table *table;
+  sweep_side from, to;
+  size_t piece_count, width;
+  unsigned input_bits;    // `from` has 2^input_bits rows, two at least, and the rest count as zero
+  bool first, last;       // the input may be any bit pattern; the output is to be reduced. Otherwise they are loose.
+  bool scale;             // by what the table was made with
+  const void *row_scales; // null, or a last multiplier for each row, lane after lane
+  void *scratch;          // for each plane, as large as the input and SWEEP_PADDING
+  lookahead *ahead;       // two
+} sweep;
+
 // For each part of b, the sum of a[i] b[i], where `a` is as loaded and b is reduced.
 typedef struct dot_task {
   strip out, b;
@@ -84,7 +114,8 @@ typedef struct dot_task {
 
 typedef struct kernels {
   unsigned lanes, radix_bits;
-  unsigned product_picoseconds; // roughly, for one vector; decides how many threads a job is worth
+  unsigned sweep_stages, sweep_planes; // of a round, and of scratch memory
+  unsigned product_picoseconds;        // roughly, for one vector; decides how many threads a job is worth
   size_t vector_bytes, twiddle_bytes, modulus_bytes;
 
   // The other functions take what this writes.
@@ -109,12 +140,15 @@ typedef struct kernels {
   void (*copy_lanes)(void *out, const void *from, unsigned mask);
   unsigned (*zero_lanes)(const void *reduced);
 
-  // With w of order 2^stages, lane s of `roots` is w to the power of s with its stages - 1 bits reversed.
-  void (*make_twiddles)(const void *modulus, const twiddle_table *table, const void *roots, const void *z);
+  // The scale may be null, and is only for a sweep.
+  void (*make_twiddles)(const void *modulus, const twiddle_table *table, const void *z, const void *scale);
   // Takes a polynomial's coefficients to its values at z w^t, with t in bit-reversed order. Only the first
   // 2^(stages - skipped) coefficients are read, and the rest count as zero.
   void (*butterflies)(const void *modulus, const twiddle_table *table, void *vectors, unsigned skipped,
                       lookahead ahead[2]);
+
+  // Null unless an element is one lane.
+  void (*sweep)(const void *modulus, const sweep *task);
 
   void (*dot)(const void *modulus, const dot_task *task);
 } kernels;

@@ -5,7 +5,7 @@ extern const kernels field31_portable, scalar64_portable, scalar256_portable, sc
 #ifdef __x86_64__
 extern const kernels field31_avx2, goldilocks_avx2, limbs256_avx2, limbs384_avx2;
 extern const kernels field31_avx512, goldilocks_avx512, limbs256_avx512, limbs384_avx512;
-extern const kernels limbs256_ifma, limbs384_ifma;
+extern const kernels goldilocks_ifma, limbs256_ifma, limbs384_ifma;
 #define X86_KERNELS(field31, goldilocks, wide256, wide384) \
   {&(field31), &(goldilocks), &scalar64_portable, &(wide256), &(wide384)}
 #else
@@ -18,7 +18,7 @@ const simd_level simd_levels[SIMD_LEVEL_COUNT] = {
      {&field31_portable, &scalar64_portable, &scalar64_portable, &scalar256_portable, &scalar384_portable}},
     {"avx2", "AVX2", X86_KERNELS(field31_avx2, goldilocks_avx2, limbs256_avx2, limbs384_avx2)},
     {"avx512", "AVX-512", X86_KERNELS(field31_avx512, goldilocks_avx512, limbs256_avx512, limbs384_avx512)},
-    {"ifma", "AVX-512 IFMA", X86_KERNELS(field31_avx512, goldilocks_avx512, limbs256_ifma, limbs384_ifma)},
+    {"ifma", "AVX-512 IFMA", X86_KERNELS(field31_avx512, goldilocks_ifma, limbs256_ifma, limbs384_ifma)},
 };
 
 unsigned usable_simd_levels(void) {

@@ -77,12 +77,17 @@ INLINE void move_segments(const modulus *m, row_block b, bool storing) {
   }
 }
 
-INLINE void move_transposed(const modulus *m, row_block b, bool storing) {
-  vector rows[LANES];
+// Here the rows count elements in memory, which go round `count` bundles in turn.
+INLINE void move_transposed(const modulus *m, row_block b, bool storing, size_t count) {
+  vector rows[LANES], *slots[LANES];
   char *at = b.memory + b.first * sizeof(lane);
+  size_t row = b.first / count, turn = b.first % count;
   UNROLLED for (unsigned i = 0; i < LANES; i++) {
+    slots[i] = &b.vectors[turn * b.shape->pitch + slot_of(b.shape, row)];
+    row += ++turn == count;
+    turn = turn == count ? 0 : turn;
     if (storing) {
-      rows[i] = reduce(m, b.vectors[slot_of(b.shape, b.first + i)]);
+      rows[i] = reduce(m, *slots[i]);
     } else {
       rows[i] = i < b.lanes->lanes ? admit(m, read_vector(at + b.lanes->offset[i])) : (vector){0};
     }
@@ -90,7 +95,7 @@ INLINE void move_transposed(const modulus *m, row_block b, bool storing) {
   transpose(rows);
   UNROLLED for (unsigned i = 0; i < LANES; i++) {
     if (!storing) {
-      b.vectors[slot_of(b.shape, b.first + i)] = rows[i];
+      *slots[i] = rows[i];
     } else if (i < b.lanes->lanes) {
       memcpy(at + b.lanes->offset[i], &rows[i], sizeof(vector));
     }
@@ -145,15 +150,17 @@ INLINE void move_woven(const modulus *m, const tile *shape, vector *vectors, cha
     source[k] =
         (storing ? (place - turn * count) * LANES + turn : own_lane * count + k) * LANE_HALVES + number % LANE_HALVES;
   }
+  memory += shape->bundles->offset[0];
   for (size_t row = 0; row < shape->rows; row++, memory += shape->row_stride) {
+    size_t slot = slot_of(shape, row);
     EACH(k)
-    in[k] = (halves)(storing ? reduce(m, vectors[k * shape->pitch + row]) : read_vector(memory + k * sizeof(vector)));
+    in[k] = (halves)(storing ? reduce(m, vectors[k * shape->pitch + slot]) : read_vector(memory + k * sizeof(vector)));
     weave(out, in, source, count);
     EACH(k) {
       if (storing) {
         memcpy(memory + k * sizeof(vector), &out[k], sizeof(vector));
       } else {
-        vectors[k * shape->pitch + row] = admit(m, (vector)out[k]);
+        vectors[k * shape->pitch + slot] = admit(m, (vector)out[k]);
       }
     }
   }
@@ -162,7 +169,7 @@ INLINE void move_woven(const modulus *m, const tile *shape, vector *vectors, cha
 INLINE void move_tile(const modulus *shared, const tile *given, vector *vectors, char *memory, bool storing) {
   const modulus m = *shared;
   const tile shape = *given;
-  if (shape.woven && SIMD_BYTES > 16) {
+  if (shape.pattern == WOVEN && SIMD_BYTES > 16) {
 #define TRY_WOVEN(count) \
   if (shape.bundle_count == (count)) move_woven(&m, &shape, vectors, memory, storing, count)
     TRY_WOVEN(2);
@@ -172,6 +179,12 @@ INLINE void move_tile(const modulus *shared, const tile *given, vector *vectors,
     TRY_WOVEN(6);
     TRY_WOVEN(7);
     TRY_WOVEN(8);
+    return;
+  }
+  if (shape.pattern == PACKED && shape.rows % LANES == 0) {
+    for (size_t first = 0; first < shape.rows * shape.bundle_count; first += LANES) {
+      move_transposed(&m, (row_block){&shape, shape.bundles, vectors, memory, first, 0}, storing, shape.bundle_count);
+    }
     return;
   }
   bool dense = shape.bundle_count > 1;
@@ -191,7 +204,7 @@ INLINE void move_tile(const modulus *shared, const tile *given, vector *vectors,
       if (is_whole(b.lanes)) {
         move_whole(&m, b, storing);
       } else if (neighbours && end - first == LANES) {
-        move_transposed(&m, b, storing);
+        move_transposed(&m, b, storing, 1);
       } else if (__builtin_popcount(b.lanes->starts) <= MOST_SEGMENTS) {
         move_segments(&m, b, storing);
       } else {

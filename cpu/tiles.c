@@ -1,17 +1,8 @@
-// Runs one pass, tile by tile: load, butterflies, store.
-//
-// The lines of a block give the outputs whose index is r modulo the number of blocks, where the residue r is the
-// block's number with its bits reversed. A line's butterflies evaluate its rows at z w^t, for z = (ratio
-// root^r)^offsets.
+// Runs a pass of any layout, tile by tile: load, butterflies, store.
 #include <string.h>
 
 #include "cpu/runs.h"
 #include "cpu/transform.h"
-
-// A lane's line gives its residue. Lanes that are not in use repeat the first.
-typedef struct residues {
-  uint64_t of_lane[MAX_LANES];
-} residues;
 
 typedef struct cursor {
   uint64_t count[AXES], at[AXES], lines_left;
@@ -19,8 +10,8 @@ typedef struct cursor {
 
 static cursor cursor_at(const pass_run *work, uint64_t line) {
   const pass *p = work->pass;
-  cursor c = {.count = {work->columns, p->count[OFFSET], p->count[BLOCK]}};
-  c.lines_left = work->columns * p->count[OFFSET] * p->count[BLOCK] - line;
+  cursor c = {.count = {p->folded ? 1 : work->columns, p->count[OFFSET], p->count[BLOCK]}};
+  c.lines_left = c.count[COLUMN] * p->count[OFFSET] * p->count[BLOCK] - line;
   for (unsigned i = 0; i < AXES && line; i++) {
     c.at[p->order[i]] = line % c.count[p->order[i]];
     line /= c.count[p->order[i]];
@@ -49,13 +40,6 @@ static void append_lines(const pass *p, const pass_side *side, const cursor *c, 
   }
 }
 
-static uint64_t residue_of(const pass_run *work, uint64_t block) {
-  const pass *p = work->pass;
-  if (p->reversed || work->self->base.work.kind == JOB_REORDER) return block;
-  if (p->block_bits > work->self->most_stages) return reverse_bits(block, p->block_bits);
-  return work->self->reversals[p->count[BLOCK] + block];
-}
-
 static void next_bundle(const pass_run *work, cursor *c, bundle *from, bundle *to, residues *residue) {
   const pass *p = work->pass;
   const algebra *a = &work->self->base.algebra;
@@ -65,7 +49,7 @@ static void next_bundle(const pass_run *work, cursor *c, bundle *from, bundle *t
     unsigned lines = (unsigned)smaller(a->lanes - from->lanes, c->count[p->order[0]] - c->at[p->order[0]]);
     uint64_t block = c->at[BLOCK], value = 0;
     for (unsigned i = 0; i < lines; i++, block++) {
-      if (!i || p->order[0] == BLOCK) value = residue_of(work, block);
+      if (!i || p->order[0] == BLOCK) value = pass_residue(work, block);
       residue->of_lane[from->lanes + i] = value;
     }
     append_lines(p, &p->side[FROM], c, lines, a->element_bytes, from);
@@ -96,10 +80,6 @@ static void load_ragged_row(const pass_run *work, cursor *c, strip row, strip sp
   a->kernels->copy_lanes(row.data, spare.data, lanes);
 }
 
-static bool scales_output(const pass_run *work) {
-  return work->self->base.work.kind == JOB_INVERSE && work->pass->count[OFFSET] == 1;
-}
-
 // A thread keeps its twiddles for as long as the residues stay the same.
 typedef struct twiddle_state {
   twiddle_table table;
@@ -109,43 +89,16 @@ typedef struct twiddle_state {
 
 static void update_twiddles(const pass_run *work, const pass_scratch *own, twiddle_state *state,
                             const residues *residue) {
-  const transform *self = work->self;
-  const pass *p = work->pass;
-  const algebra *a = &self->base.algebra;
+  const algebra *a = &work->self->base.algebra;
   if (state->made && !memcmp(&state->residue, residue, a->lanes * sizeof(uint64_t))) return;
   state->made = true;
   state->residue = *residue;
   state->table.varying = memcmp(residue->of_lane, residue->of_lane + 1, (a->lanes - 1) * sizeof(uint64_t)) != 0;
 
-  uint64_t low[MAX_LANES], high[MAX_LANES], any_high = 0;
-  for (unsigned i = 0; i < a->lanes; i++) {
-    low[i] = (residue->of_lane[i] << p->offset_bits) % (1U << LOW_POWER_BITS);
-    any_high |= high[i] = residue->of_lane[i] << p->offset_bits >> LOW_POWER_BITS;
+  make_pass_twiddles(work, own, &state->table, residue, NULL);
+  if (work->ratio && scales_output(work)) {
+    extend_powers(a, first_scale(work, own, residue), row_ladder(work), (size_t)1 << work->pass->stages);
   }
-  strip z = own->shift;
-  a->kernels->pick_lanes(z.data, self->low_powers.data, low);
-  if (any_high) multiply_by_powers(a, z, ladder_above(a, self->root, LOW_POWER_BITS), high, own->spare);
-  if (work->ratio && self->base.work.kind == JOB_FORWARD) {
-    strip_multiply(a, z, z, strip_at(a, work->ratio->rungs, p->offset_bits), 1);
-  }
-  a->kernels->make_twiddles(a->modulus, &state->table, self->small_roots.data, z.data);
-  if (!work->ratio || !scales_output(work)) return;
-
-  multiply_by_powers(a, strip_copy(a, own->scales, self->inverse_size, 1), *work->ratio, residue->of_lane, own->spare);
-  ladder by_row = ladder_above(a, *work->ratio, p->block_bits);
-  by_row.reversed = true;
-  extend_powers(a, own->scales, by_row, (size_t)1 << p->stages);
-}
-
-pass_scratch take_pass_scratch(const transform *self, arena *from) {
-  const algebra *a = &self->base.algebra;
-  size_t rows = (size_t)1 << self->most_stages;
-  pass_scratch own = {.shift = strip_take(a, from, 1, 1)};
-  own.spare = strip_take(a, from, 1, 1);
-  own.vectors = strip_take(a, from, self->tile_vectors, 1);
-  own.twiddles = arena_take(from, (rows + self->most_stages) * a->kernels->twiddle_bytes);
-  own.scales = strip_take(a, from, self->base.work.kind == JOB_INVERSE ? rows : 0, 1);
-  return own;
 }
 
 uint64_t pass_tiles(const pass_run *work) {
@@ -161,17 +114,36 @@ typedef struct tile_lines {
   residues residue[MAX_TILE_BUNDLES];
 } tile_lines;
 
+// Adds the other columns to a folded tile's first.
+static tile_pattern unfold(const pass_run *work, const pass_side *side, bundle *columns) {
+  const algebra *a = &work->self->base.algebra;
+  for (size_t c = 1; c < work->columns; c++) {
+    columns[c].lanes = columns->lanes;
+    columns[c].starts = columns->starts;
+    for (unsigned i = 0; i < a->lanes; i++) columns[c].offset[i] = columns->offset[i] + c * a->element_bytes;
+  }
+  uint64_t packed = work->columns * a->element_bytes;
+  if (side->row_stride == packed) return PACKED;
+  return side->stride[work->pass->order[0]] == packed && !side->offset_reversed && work->columns <= MAX_WOVEN
+             ? WOVEN
+             : ANY_PATTERN;
+}
+
 static void next_tile(const pass_run *work, cursor *next, tile_lines *lines) {
   const pass *p = work->pass;
   size_t rows = (size_t)1 << p->stages, count = 0;
   lines->start = *next;
-  for (; count < p->tile_bundles && next->lines_left; count++) {
+  for (; count < (p->folded ? 1 : p->tile_bundles) && next->lines_left; count++) {
     next_bundle(work, next, &lines->from[count], &lines->to[count], &lines->residue[count]);
   }
+  if (p->folded) count = work->columns;
+  bundle *to = p->same_sides ? lines->from : lines->to;
   lines->source =
-      (tile){lines->from, count, rows + 1, p->whole_rows, p->side[FROM].row_stride, p->side[FROM].slots, false};
-  lines->destination = (tile){
-      p->same_sides ? lines->from : lines->to, count, rows + 1, rows, p->side[TO].row_stride, p->side[TO].slots, false};
+      (tile){lines->from, count, rows + 1, p->whole_rows, p->side[FROM].row_stride, p->side[FROM].slots, ANY_PATTERN};
+  lines->destination = (tile){to, count, rows + 1, rows, p->side[TO].row_stride, p->side[TO].slots, ANY_PATTERN};
+  if (!p->folded) return;
+  lines->source.pattern = unfold(work, &p->side[FROM], lines->from);
+  lines->destination.pattern = p->same_sides ? lines->source.pattern : unfold(work, &p->side[TO], to);
 }
 
 static void transform_tile(const pass_run *work, const pass_scratch *own, twiddle_state *twiddles, tile_lines *lines,
@@ -187,14 +159,13 @@ static void transform_tile(const pass_run *work, const pass_scratch *own, twiddl
   if (p->fetch_ahead && input_bits) {
     if (work->to != work->from) ahead[0] = tile_lookahead(a, &lines->destination, work->to);
     if (following) ahead[1] = tile_lookahead(a, &following->source, work->from);
-    uint64_t butterflies = lines->source.bundle_count * rows / 2 * input_bits;
-    ahead[0].pace = ahead[1].pace = divide_up(256 * (ahead[0].lines + ahead[1].lines), butterflies);
+    set_pace(ahead, 2, lines->source.bundle_count * rows / 2 * input_bits);
   }
   for (size_t b = 0; b < lines->source.bundle_count; b++) {
     strip x = strip_at(a, own->vectors, b * lines->source.pitch), absent = strip_at(a, x, p->whole_rows);
     if (padding) memset(absent.data, 0, padding * a->vector_bytes);
     if (p->ragged_offsets) load_ragged_row(work, &lines->start, absent, own->spare);
-    update_twiddles(work, own, twiddles, &lines->residue[b]);
+    if (!b || !p->folded) update_twiddles(work, own, twiddles, &lines->residue[b]);
     a->kernels->butterflies(a->modulus, &twiddles->table, x.data, p->stages - input_bits, ahead);
     if (scales_output(work)) {
       a->kernels->multiply(a->modulus, x.data, x.data, (work->ratio ? own->scales : self->inverse_size).data, rows,
@@ -207,8 +178,8 @@ void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory)
   const pass_run *work = argument;
   const algebra *a = &work->self->base.algebra;
   const pass_scratch own = take_pass_scratch(work->self, &memory);
-  twiddle_state twiddles = {.table = {own.twiddles, work->pass->stages, false}};
-  cursor next = cursor_at(work, first * work->pass->tile_bundles * a->lanes);
+  twiddle_state twiddles = {.table = {own.twiddles, work->self->small_roots.data, work->pass->stages, false}};
+  cursor next = cursor_at(work, first * (work->pass->folded ? 1 : work->pass->tile_bundles) * a->lanes);
   tile_lines both[2];
   next_tile(work, &next, &both[first % 2]);
   for (uint64_t i = first; i < end; i++) {
