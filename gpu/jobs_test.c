@@ -192,6 +192,7 @@ static extended pointwise_result(const trial *t, extended a, extended b, extende
 
 static void try_pointwise(trial *t, job_kind kind, unsigned degree, uint64_t products) {
   uint64_t cells = products / degree / degree / (kind == JOB_POWERS ? 8 : 2);
+  if (kind == JOB_INVERT && below(t, 4) == 0) cells = 8192 / degree / degree; // enough for wide fields' two passes
   uint64_t columns = any_count(t, below(t, 4) ? smaller(cells, 40) : cells);
   uint64_t rows = below(t, 2) ? any_count(t, cells / columns) : UINT64_C(1) << floor_log2(cells / columns);
   t->work = (job){.kind = kind, .rows = rows, .columns = columns, .squarings = kind == JOB_RAISE ? below(t, 5) : 0};

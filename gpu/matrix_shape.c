@@ -109,7 +109,9 @@ matrix_shape matrix_shape_choose(const matrix_problem *problem, matrix_arguments
   uint64_t rounds = smaller(larger(STAGE_BYTES / step_bytes / depth, 1), divide_up(arguments->steps, depth));
   arguments->stage_steps = (uint32_t)rounds * depth;
   unsigned sums_bytes = row_bytes * arguments->lanes * arguments->tile_columns;
-  return (matrix_shape){.tile = tile,
-                        .shared_bytes = (unsigned)larger(arguments->stage_steps * step_bytes, sums_bytes),
-                        .chunks = divide_up(arguments->rows, (uint64_t)arguments->lanes * arguments->steps)};
+  unsigned powers_bytes = problem->evaluates ? row_bytes * (arguments->levels + 1) : 0;
+  return (matrix_shape){
+      .tile = tile,
+      .shared_bytes = powers_bytes + (unsigned)larger(arguments->stage_steps * step_bytes, sums_bytes),
+      .chunks = divide_up(arguments->rows, (uint64_t)arguments->lanes * arguments->steps)};
 }

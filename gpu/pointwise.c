@@ -19,6 +19,7 @@ typedef struct pointwise_step {
   unsigned threads, shared_bytes;
   unsigned packed_rows, packed_columns; // neighbours that a thread holds as one value; at least one of these is 1
   element correction;                   // undoes the divisions by the radix
+  gpu_step *inner;                      // inverts the blocks' products, in the workspace; usually null
   pointwise_arguments arguments;
 } pointwise_step;
 
@@ -101,7 +102,7 @@ static void plan_grid(const gpu_device *device, pointwise_step *self, gpu_algebr
   if (self->kind == JOB_INVERT) {
     arguments->steps = INVERT_RUN(words, algebra == ALGEBRA_TABLED);
     self->threads = 32 * arguments->steps;
-    self->shared_bytes = self->threads * parts * self->field->element_bytes;
+    self->shared_bytes = self->threads * (algebra == ALGEBRA_TABLED ? parts : 1) * self->field->element_bytes;
   }
   if (self->kind == JOB_POWERS) {
     divide_powers(device, arguments, arguments->steps);
@@ -146,6 +147,21 @@ static void spread_powers(const pointwise_step *self, pointwise_arguments *argum
   }
 }
 
+// The first launch only multiplies, and the second takes the inverses that the inner step made of its products.
+static zkpoly_status run_in_two_passes(gpu_device *device, const pointwise_step *self, pointwise_arguments *arguments,
+                                       char *workspace, void *stream, zkpoly_error *error) {
+  const pointwise_step *inner = (const pointwise_step *)self->inner;
+  operand products = inner->arguments.out;
+  products.data = workspace + inner->base.base.workspace_bytes;
+  arguments->b = products;
+  TRY(gpu_launch(device, self->kernel, self->blocks, self->threads, self->shared_bytes, arguments, stream, error));
+  job_data data = {.a = products.data, .out = products.data, .workspace = workspace};
+  TRY(inner->base.run(device, &inner->base, &data, stream, error));
+  arguments->b = (operand){0};
+  arguments->c = products;
+  return gpu_launch(device, self->kernel, self->blocks, self->threads, self->shared_bytes, arguments, stream, error);
+}
+
 static zkpoly_status run_pointwise(gpu_device *device, const gpu_step *base, const job_data *data, void *stream,
                                    zkpoly_error *error) {
   static const extended one = {{{{1}}}};
@@ -165,12 +181,30 @@ static zkpoly_status run_pointwise(gpu_device *device, const gpu_step *base, con
     write_scalar(self, &arguments.factor, factor, self->correction);
     if (self->kind == JOB_POWERS) write_scalar(self, &arguments.ratio, ratio, f->radix);
   }
+  if (self->inner) return run_in_two_passes(device, self, &arguments, data->workspace, stream, error);
   return gpu_launch(device, self->kernel, self->blocks, self->threads, self->shared_bytes, &arguments, stream, error);
 }
 
 static void discard_pointwise(gpu_device *device, gpu_step *base) {
-  table_release(device->tables, ((pointwise_step *)base)->arguments.extension.table);
-  free(base);
+  pointwise_step *self = (pointwise_step *)base;
+  if (self->inner) self->inner->discard(device, self->inner);
+  table_release(device->tables, self->arguments.extension.table);
+  free(self);
+}
+
+// In a wide field one inversion holds a block up for hundreds of products. Past one wave of blocks it pays to multiply
+// twice, and to invert the blocks' products as a batch of their own.
+static zkpoly_status plan_second_pass(gpu_device *device, pointwise_step *self, zkpoly_error *error) {
+  if (self->kind != JOB_INVERT || field_words(self->field) < 4) return ZKPOLY_OK;
+  if (self->blocks <= 3 * (uint64_t)device->multiprocessors) return ZKPOLY_OK;
+  unsigned degree = self->arguments.extension.degree;
+  job_view dense = {.row_stride = degree, .part_stride = 1, .degree = degree};
+  job inner = {
+      .kind = JOB_INVERT, .field = self->field, .rows = 32 * self->blocks, .columns = 1, .a = dense, .out = dense};
+  TRY(gpu_pointwise_prepare(device, &inner, &self->inner, error));
+  uint64_t bytes = self->inner->base.workspace_bytes + inner.rows * degree * self->field->element_bytes;
+  self->base.base = (step){.workspace_bytes = bytes, .in_place_workspace_bytes = bytes};
+  return ZKPOLY_OK;
 }
 
 static zkpoly_status plan_pointwise(gpu_device *device, const job *work, pointwise_step *self, zkpoly_error *error) {
@@ -197,6 +231,7 @@ static zkpoly_status plan_pointwise(gpu_device *device, const job *work, pointwi
   for (unsigned i = 0; i < OPERANDS && arguments->columns == 1; i++) operand_at(arguments, i)->column_stride = 0;
   if (algebra == ALGEBRA_SINGLE && pack_neighbours(self)) algebra = ALGEBRA_PACKED;
   plan_grid(device, self, algebra);
+  TRY(plan_second_pass(device, self, error));
   unsigned first = work->kind == JOB_INVERT ? KERNEL_invert_single : KERNEL_pointwise_single;
   return gpu_kernel_load(device, f->width, (gpu_kernel_name)(first + algebra), &self->kernel, error);
 }

@@ -183,8 +183,14 @@ struct Independent {
   DEVICE Value multiply(const Value &x, const Value &y) const {
     return make([&](unsigned k) { return f.multiply(x.part[k], y.part[k]); });
   }
-  DEVICE Value if_zero(const Value &x, const Value &then, const Value &otherwise) const {
-    return make([&](unsigned k) { return f.is_zero(x.part[k]) ? then.part[k] : otherwise.part[k]; });
+  // A bit for each part, as `select` takes them.
+  DEVICE uint32_t zeros(const Value &x) const {
+    uint32_t mask = 0;
+    each([&](unsigned k) { mask |= f.is_zero(x.part[k]) << k; });
+    return mask;
+  }
+  DEVICE Value select(uint32_t mask, const Value &then, const Value &otherwise) const {
+    return make([&](unsigned k) { return mask >> k & 1 ? then.part[k] : otherwise.part[k]; });
   }
 };
 
@@ -198,21 +204,10 @@ struct Extension : Independent<Base, N, Fixed> {
     return this->make([&](unsigned k) { return k ? this->f.zero() : this->f.one(); });
   }
 
-  DEVICE Value if_zero(const Value &x, const Value &then, const Value &otherwise) const {
+  DEVICE uint32_t zeros(const Value &x) const {
     bool zero = true;
     this->each([&](unsigned k) { zero &= this->f.is_zero(x.part[k]); });
-    return this->make([&](unsigned k) { return zero ? then.part[k] : otherwise.part[k]; });
-  }
-
-  DEVICE Value frobenius(const Value &x) const {
-    return this->make([&](unsigned k) {
-      auto &f = this->f;
-      auto total = f.zero();
-      this->each([&](unsigned i) {
-        total = f.add(total, f.multiply(x.part[i], f.from_words(this->extension.table->frobenius[i][k])));
-      });
-      return total;
-    });
+    return zero ? (1u << N) - 1 : 0;
   }
 };
 

@@ -2,6 +2,7 @@
 #ifndef ZKPOLY_GPU_KERNELS_ALL_CUH
 #define ZKPOLY_GPU_KERNELS_ALL_CUH
 
+#include "gpu/kernels/invert.cuh"
 #include "gpu/kernels/list.h"
 #include "gpu/kernels/matrix.cuh"
 #include "gpu/kernels/pointwise.cuh"

@@ -6,14 +6,14 @@
 // A kernel is `template <class F> DEVICE void name(const name_arguments &)`, and all.cuh includes it.
 // The host picks a variant by its distance from the first, so their order is gpu_algebra's, or that of the tiles.
 #define KERNELS(KERNEL)                                             \
-  KERNEL(pointwise_single, POINTWISE_THREADS, 2)                    \
+  KERNEL(pointwise_single, POINTWISE_THREADS, F::WORDS > 8 ? 2 : 3) \
   KERNEL(pointwise_binomial, POINTWISE_THREADS, 3)                  \
   KERNEL(pointwise_tabled, POINTWISE_THREADS, 1)                    \
   KERNEL(pointwise_packed, POINTWISE_THREADS, 3)                    \
-  KERNEL(invert_single, POINTWISE_THREADS, 2)                       \
-  KERNEL(invert_binomial, POINTWISE_THREADS, 2)                     \
+  KERNEL(invert_single, POINTWISE_THREADS, F::WORDS > 8 ? 2 : 3)    \
+  KERNEL(invert_binomial, POINTWISE_THREADS, 3)                     \
   KERNEL(invert_tabled, POINTWISE_THREADS, 1)                       \
-  KERNEL(invert_packed, POINTWISE_THREADS, 2)                       \
+  KERNEL(invert_packed, POINTWISE_THREADS, 3)                       \
   KERNEL(point_powers_single, POINT_POWERS_THREADS, 1)              \
   KERNEL(point_powers_binomial, POINT_POWERS_THREADS, 1)            \
   KERNEL(point_powers_tabled, POINT_POWERS_THREADS, 1)              \

@@ -55,9 +55,10 @@ struct MatrixBlock {
   const matrix_arguments &job;
   const F f;
   const Accumulator<F> accumulator{f, job};
-  Element *const shared = static_cast<Element *>(shared_memory());
   const bool evaluates;
   const unsigned width; // weights in the tile: a power of two that divides the number of threads
+  Element *const powers = static_cast<Element *>(shared_memory()); // a row for each level, then one for the chunk
+  Element *const shared = powers + (evaluates ? job.levels + 1 : 0) * width; // weights, and later sums
   uint32_t chunk;
   uint64_t first_row, first_column, first_point;
 
@@ -114,6 +115,18 @@ struct MatrixBlock {
     }
   }
 
+  // Early and all at once, so that summing the lanes never waits for global memory.
+  DEVICE void stage_powers() const {
+    const Sweep mine = sweep();
+    if (!evaluates || !mine.active) return;
+    ROLLED for (unsigned row = mine.first_row; row <= job.levels; row += mine.rows_at_once) {
+      const char *from = row < job.levels ? job.level_powers + row * job.weights.row_stride
+                                          : job.chunk_powers + chunk * job.weights.row_stride;
+      from += mine.point * job.weights.column_stride + mine.part * job.weights.part_stride;
+      store_aligned(powers + row * width + mine.weight, load_aligned(reinterpret_cast<const Element *>(from)));
+    }
+  }
+
   // Leaves the sums in shared memory, by lane, then column, then weight.
   DEVICE void sum_steps() const {
     const unsigned group_threads = MATRIX_THREADS >> job.log_weight_groups;
@@ -145,6 +158,7 @@ struct MatrixBlock {
       });
     });
 
+    stage_powers();
     typename Accumulator<F>::Sum sums[CELLS][WEIGHTS] = {};
     const unsigned weight_pitch = evaluates ? width : width * job.lanes;
     ROLLED for (uint32_t step = steps; step;) {
@@ -184,9 +198,9 @@ struct MatrixBlock {
     });
   }
 
-  // Calls `use` with each of `count` rows of shared memory from `start`, times the given row of a table of powers.
+  // Calls `use` with each of `count` rows of shared memory from `start`, perhaps times a row of the powers.
   template <class Use>
-  DEVICE void for_each_scaled(const Sweep &mine, unsigned start, unsigned count, const char *powers, uint32_t power_row,
+  DEVICE void for_each_scaled(const Sweep &mine, unsigned start, unsigned count, bool scales, unsigned power_row,
                               Use use) const {
     if (!mine.active || mine.first_row >= count) return;
     const Element *values = shared + start * width + mine.weight;
@@ -195,9 +209,8 @@ struct MatrixBlock {
         use(row, scaled(values + row * width));
       }
     };
-    if (!powers) return each([&](const Element *x) { return load_aligned(x); });
-    const Element *power = reinterpret_cast<const Element *>(powers + power_row * job.weights.row_stride +
-                                                             mine.point * job.weights.column_stride);
+    if (!scales) return each([&](const Element *x) { return load_aligned(x); });
+    const Element *power = powers + power_row * width + mine.weight - mine.part;
     if (job.extension.degree == 1) {
       const Element factor = load_aligned(power);
       return each([&](const Element *x) { return f.multiply(load_aligned(x), factor); });
@@ -212,7 +225,7 @@ struct MatrixBlock {
     unsigned lanes = job.lanes;
     ROLLED for (unsigned level = job.levels; level--;) {
       const unsigned half = 1u << level;
-      for_each_scaled(mine, half * job.tile_columns, (lanes - half) * job.tile_columns, job.level_powers, level,
+      for_each_scaled(mine, half * job.tile_columns, (lanes - half) * job.tile_columns, evaluates, level,
                       [&](unsigned row, const Element &upper) {
                         Element *lower = shared + row * width + mine.weight;
                         store_aligned(lower, f.add(load_aligned(lower), upper));
@@ -226,8 +239,8 @@ struct MatrixBlock {
     const uint64_t columns_left = job.columns - first_column;
     char *to = Single<F>::address(job.out, mine.point, first_column) + chunk * job.out_chunk_stride +
                mine.part * job.out.part_stride;
-    for_each_scaled(mine, 0, columns_left < job.tile_columns ? columns_left : job.tile_columns,
-                    chunk ? job.chunk_powers : nullptr, chunk, [&](unsigned column, const Element &sum) {
+    for_each_scaled(mine, 0, columns_left < job.tile_columns ? columns_left : job.tile_columns, evaluates && chunk,
+                    job.levels, [&](unsigned column, const Element &sum) {
                       f.store(to + column * job.out.column_stride, job.restores_radix ? f.to_montgomery(sum) : sum);
                     });
   }
