@@ -5,12 +5,16 @@ use p3_field::ExtensionField;
 use p3_matrix::Matrix;
 use p3_matrix::bitrev::{BitReversedMatrixView, BitReversibleMatrix};
 use p3_matrix::dense::{RowMajorMatrix, RowMajorMatrixView};
+use p3_util::reverse_slice_index_bits;
 use tracing::instrument;
 use zkpoly::Order::{Natural, Reversed};
-use zkpoly::{Context, Field, Place, Result, Shape, Status, Vector};
+use zkpoly::{Backend, Context, Field, Place, Result, Shape, Status, Vector};
 
 use crate::field::{PluginField, extension, plugin_field};
 use crate::or_panic;
+
+/// From this size on, the CPU gains more by reusing the input's memory than it loses to the extra calls.
+const IN_PLACE_ELEMENTS: usize = 1 << 13;
 
 /// A `TwoAdicSubgroupDft` that runs in the library. Its methods panic if the library is missing or fails.
 ///
@@ -60,15 +64,23 @@ impl<F: PluginField> ZkpolyDft<F> {
         assert!(added_bits <= F::TWO_ADICITY, "added_bits is {added_bits}, but the limit is {}", F::TWO_ADICITY);
         let (field, blowup, width) = (self.field(), 1 << added_bits, matrix.width);
         let shape = shape_of(&matrix).ordered(Natural, Reversed);
-        let extend = |place| field.extend(shape, &matrix.values, blowup, Some(shift), place);
-        let on_device = match field.place_for(matrix.values.len().saturating_mul(blowup)) {
+        let mut values = matrix.values;
+        let extend = |place| field.extend(shape, &values, blowup, Some(shift), place);
+        let on_device = match field.place_for(values.len().saturating_mul(blowup)) {
             Place::Device => if_room(extend(Place::Device))?,
             Place::Host => None,
         };
-        let values = match &on_device {
-            Some(extended) => extended.copy_into(matrix.values)?,
-            None => extend(Place::Host)?.into_vec()?,
-        };
+        let grows_in_place = field.backend() == Backend::Cpu && values.len() >= IN_PLACE_ELEMENTS;
+        match (&on_device, field.root(shape.length.saturating_mul(blowup))) {
+            (Some(extended), _) => values = extended.copy_into(values)?,
+            (None, Some(root)) if grows_in_place => {
+                // In bit-reversed order, the large coset is these cosets of the small subgroup, one after another.
+                let mut shifts: Vec<F> = root.shifted_powers(shift).take(blowup).collect();
+                reverse_slice_index_bits(&mut shifts);
+                field.move_to_cosets(shape, &mut values, &shifts)?;
+            }
+            (None, _) => values = extend(Place::Host)?.into_vec()?,
+        }
         Ok(Extended { matrix: RowMajorMatrix::new(values, width), on_device })
     }
 

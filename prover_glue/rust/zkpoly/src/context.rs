@@ -68,6 +68,7 @@ impl ContextInfo {
 pub(crate) struct RawContext {
     pub api: &'static abi::Api,
     pub object: Object,
+    pub backend: Backend,
     resident_bytes: usize,
 }
 
@@ -118,11 +119,10 @@ impl Context {
         };
         // SAFETY: the descriptor points only into `options`.
         let object = unsafe { Object::new(api.context_destroy, |out, error| (api.context_create)(&desc, out, error))? };
-        let mut raw = RawContext { api, object, resident_bytes: usize::MAX };
-        if raw.info()?.backend == Backend::Cuda {
-            raw.resident_bytes = GPU_RESIDENT_BYTES;
-        }
-        raw.resident_bytes = options.resident_bytes.unwrap_or(raw.resident_bytes);
+        let mut raw = RawContext { api, object, backend: options.backend, resident_bytes: 0 };
+        raw.backend = raw.info()?.backend;
+        let usual = if raw.backend == Backend::Cuda { GPU_RESIDENT_BYTES } else { usize::MAX };
+        raw.resident_bytes = options.resident_bytes.unwrap_or(usual);
         Ok(Self { raw: Arc::new(raw), fields: Arc::default() })
     }
 

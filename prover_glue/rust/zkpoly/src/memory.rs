@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use crate::abi::{self, Buffer};
-use crate::context::RawContext;
+use crate::context::{Backend, RawContext};
 use crate::error::{Error, Result, Status, checked};
 use crate::field::Field;
 
@@ -64,11 +64,15 @@ impl Drop for DeviceMemory {
 
 /// Empties `vec` and gives it room for `count` elements, in huge pages if it is large.
 pub fn make_room<T>(vec: &mut Vec<T>, count: usize) -> Result<()> {
-    const PAGE_BYTES: usize = 4 << 10;
-    const LARGE_BYTES: usize = 32 << 20;
     vec.clear();
+    reserve_total(vec, count)
+}
+
+pub(crate) fn reserve_total<T>(vec: &mut Vec<T>, count: usize) -> Result<()> {
+    const PAGE_BYTES: usize = 4 << 10;
+    const LARGE_BYTES: usize = 4 << 20;
     let refused = |error| Error::new(Status::OutOfMemory, format!("no host memory for {count} elements: {error}"));
-    vec.try_reserve_exact(count).map_err(refused)?;
+    vec.try_reserve_exact(count.saturating_sub(vec.len())).map_err(refused)?;
     let bytes = count * size_of::<T>();
     if bytes >= LARGE_BYTES {
         // Faulting a large result in by small pages takes longer than computing it on a GPU.
@@ -146,6 +150,11 @@ impl<B: Copy, E> Field<B, E> {
     /// Where to keep `count` base elements that several operations will use.
     pub fn place_for(&self, count: usize) -> Place {
         self.raw.context.place_for(count.saturating_mul(size_of::<B>()))
+    }
+
+    /// The backend of this field's context: `Cpu` or `Cuda`.
+    pub fn backend(&self) -> Backend {
+        self.raw.context.backend
     }
 
     /// A copy of `elements` on the device.

@@ -1,10 +1,10 @@
 //! The operations. Below, W is the field's root of unity of the output's order, and a shift of `None` is 1.
 
 use crate::abi::{self, ExecuteArgs, Operation, Scalar};
-use crate::error::{Result, checked};
+use crate::error::{Error, Result, Status, checked};
 use crate::field::Field;
-use crate::memory::{Input, Place, Target, Vector};
-use crate::plan::{Plan, Request, Shape};
+use crate::memory::{Input, Place, Target, Vector, reserve_total};
+use crate::plan::{Order, Plan, Request, Shape};
 
 /// The claim that a batch of polynomials has `values` at `point`, and the weights of its quotients.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +37,34 @@ impl<B: Copy + 'static, E: Copy + 'static> Field<B, E> {
     /// Replaces each polynomial's values at `W^i` with those at `shift * W^i`.
     pub fn move_to_coset<'a>(&self, shape: Shape, data: impl Into<Target<'a, B>>, shift: B) -> Result<()> {
         self.in_place(extension_request(shape, 1), data.into(), shifted(&Some(shift)))
+    }
+
+    /// Replaces a batch of values at `W^i` with one batch for each shift in turn, of the values at `shift * W^i`.
+    ///
+    /// Unlike [`Field::extend`], this needs no memory beyond its result. On a GPU it takes many more copies. A shift of
+    /// 0 is refused only when its turn comes, by when `data` may have changed.
+    pub fn move_to_cosets(&self, shape: Shape, data: &mut Vec<B>, shifts: &[B]) -> Result<()> {
+        let last = match *shifts {
+            [] => return Err(Error::new(Status::BadSize, "there are 0 shifts, but at least 1 is needed")),
+            [shift] => return self.move_to_coset(shape, data, shift),
+            _ => shifts.len() - 1,
+        };
+        let inverse = self.raw.plan(Request::new(Operation::Intt, Shape { output: Order::Natural, ..shape }))?;
+        let forward = self.raw.plan(Request::new(Operation::Ntt, Shape { input: Order::Natural, ..shape }))?;
+        let count = data.len();
+        self.buffer("the data", &Input::from(&*data), inverse.sizes.input_bytes)?;
+        reserve_total(data, count.saturating_mul(shifts.len()))?;
+        let start = data.as_mut_ptr();
+        let batch = |index: usize| abi::Buffer::host(start.wrapping_add(index * count), count);
+
+        // The last batch holds the coefficients until its own turn.
+        self.execute(&inverse, &ExecuteArgs { input: batch(0), output: batch(last), ..Default::default() })?;
+        for (index, &shift) in shifts.iter().enumerate() {
+            self.execute(&forward, &ExecuteArgs { input: batch(last), output: batch(index), ..shifted(&Some(shift)) })?;
+        }
+        // SAFETY: there is room for every batch, and each has been written.
+        unsafe { data.set_len(count * shifts.len()) };
+        Ok(())
     }
 
     /// From each polynomial's values on the subgroup, gives those at `shift * W^i` on one `blowup` times as large.

@@ -64,6 +64,12 @@ fn transforms_follow_the_shape_and_the_shift() {
     let mut data = values(&coefficients, 1, 4);
     field.move_to_coset(Shape::contiguous(4, 1), &mut data, SHIFT).unwrap();
     assert_eq!(data, expected);
+
+    for shifts in [&[SHIFT][..], &[SHIFT, 1, 5]] {
+        let mut data = values(&coefficients, 1, 4);
+        field.move_to_cosets(Shape::contiguous(4, 1), &mut data, shifts).unwrap();
+        assert_eq!(data, shifts.iter().flat_map(|&shift| values(&coefficients, shift, 4)).collect::<Vec<_>>());
+    }
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn check_interpolation<F: PluginField, E: ExtensionField<F>>(matrix: &RowMajorMa
 
 fn check<F: PluginField + StarkField>() {
     let contexts = resident_and_host_contexts();
-    for (height, width) in [(1, 1), (2, 3), (64, 17), (512, 1)] {
+    for (height, width) in [(1, 1), (2, 3), (64, 17), (512, 1), (256, 33)] {
         let matrix = sample_matrix::<F>(height, width);
         let expected = results(&Radix2Dit::default(), &matrix);
         for context in &contexts {
