@@ -115,19 +115,29 @@ static void butterfly_range(const void *argument, uint64_t begin, uint64_t end) 
   }
 }
 
-// The textbook radix-2 transform. Terms past `size` wrap around, since root^size is 1.
-static batch transform(const reference_field *f, const batch *terms, uint64_t size, number root) {
-  batch data = batch_create(f, size, terms->columns, terms->degree), twiddles = powers(f, size / 2, 1, one, root);
-  for (uint64_t column = 0; column < terms->columns; column++) {
-    for (uint64_t k = 0; k < terms->rows; k++) {
-      mp_limb_t *sum = batch_at(&data, reverse_bits(k, floor_log2(size)), column);
-      if (k < size) {
-        mpn_copyi(sum, batch_at(terms, k, column), terms->element_limbs);
-      } else {
-        reference_add(f, terms->degree, sum, sum, batch_at(terms, k, column));
-      }
+typedef struct gathering {
+  const reference_field *f;
+  const batch *data, *terms;
+} gathering;
+
+// Terms past the size wrap around, since root^size is 1.
+static void gather_range(const void *argument, uint64_t begin, uint64_t end) {
+  const gathering *g = argument;
+  uint64_t size = g->data->rows;
+  unsigned bits = floor_log2(size);
+  for (uint64_t at = begin; at < end; at++) {
+    mp_limb_t *sum = batch_at(g->data, at, 0);
+    mpn_zero(sum, g->data->element_limbs);
+    for (uint64_t k = reverse_bits(at, bits); k < g->terms->rows; k += size) {
+      reference_add(g->f, g->terms->degree, sum, sum, batch_at(g->terms, k, at >> bits));
     }
   }
+}
+
+// The textbook radix-2 transform.
+static batch transform(const reference_field *f, const batch *terms, uint64_t size, number root) {
+  batch data = batch_create(f, size, terms->columns, terms->degree), twiddles = powers(f, size / 2, 1, one, root);
+  reference_for_ranges(f, size * data.columns, gather_range, &(gathering){f, &data, terms});
   for (uint64_t half = 1; half < size; half *= 2) {
     reference_for_ranges(f, size / 2 * data.columns, butterfly_range, &(stage){f, &data, &twiddles, half});
   }
@@ -137,6 +147,7 @@ static batch transform(const reference_field *f, const batch *terms, uint64_t si
 
 batch reference_values(const reference_field *f, const batch *coefficients, uint64_t size, number root, number shift,
                        unsigned degree) {
+  if (degree == coefficients->degree && number_equal(shift, one)) return transform(f, coefficients, size, root);
   batch terms = batch_create(f, coefficients->rows, coefficients->columns, degree);
   for (uint64_t i = 0; i < terms.rows * terms.columns; i++) {
     mpn_copyi(batch_at(&terms, i, 0), batch_at(coefficients, i, 0), coefficients->element_limbs);

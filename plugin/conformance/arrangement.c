@@ -5,7 +5,7 @@
 
 #include "support/bits.h"
 
-enum { PLACED_TOGETHER = 16 };
+enum { PLACED_TOGETHER = 4 };
 
 arrangement arrangement_plain(void) {
   arrangement a = {.overwritten = OUTPUT};
@@ -100,20 +100,33 @@ typedef struct placing {
   uint8_t *bytes;
 } placing;
 
+// Whole words at a time, since a call of memcpy for each element would take most of the suite's time.
+static void place_element(const specimen *s, const mp_limb_t *from, unsigned degree, dice *noise, uint8_t *to) {
+  const reference_field *f = &s->reference;
+  for (unsigned k = 0; k < degree * f->limbs; k++) {
+    if (f->element_bytes == sizeof(uint32_t)) {
+      memcpy(to + k * sizeof(uint32_t), from + k, sizeof(uint32_t));
+    } else {
+      memcpy(to + k * sizeof *from, from + k, sizeof *from);
+    }
+  }
+  for (unsigned k = 0; noise && k < degree; k++) add_multiple_of_modulus(s, noise, to + k * f->element_bytes);
+}
+
+// In the order of positions, so that only the reads are scattered, and a few columns at a time, which suits both
+// layouts.
 static void place_rows(const void *argument, uint64_t begin, uint64_t end) {
   const placing *job = argument;
   const batch *b = job->batch;
-  size_t limbs = job->field->reference.limbs, part_bytes = job->field->reference.element_bytes;
+  uint64_t size = (uint64_t)b->degree * job->field->reference.element_bytes, line = stride_of(job->where, b) * size;
+  uint64_t row_bytes = job->where->interleaved ? line : size, column_bytes = job->where->interleaved ? size : line;
   dice noise = dice_for(job->noise ? job->noise->state : 0, begin);
-  // A few columns at a time are kind to the cache in both layouts.
   for (uint64_t first = 0; first < b->columns; first += PLACED_TOGETHER) {
-    for (uint64_t index = begin; index < end; index++) {
+    for (uint64_t position = begin; position < end; position++) {
+      uint64_t index = job->where->reversed ? reverse_bits(position, floor_log2(b->rows)) : position;
       for (uint64_t column = first; column < smaller(first + PLACED_TOGETHER, b->columns); column++) {
-        uint8_t *to = job->bytes + placement_offset(job->where, b, index, column) * b->degree * part_bytes;
-        for (unsigned k = 0; k < b->degree; k++, to += part_bytes) {
-          memcpy(to, batch_at(b, index, column) + k * limbs, part_bytes);
-          if (job->noise) add_multiple_of_modulus(job->field, &noise, to);
-        }
+        place_element(job->field, batch_at(b, index, column), b->degree, job->noise ? &noise : NULL,
+                      job->bytes + position * row_bytes + column * column_bytes);
       }
     }
   }

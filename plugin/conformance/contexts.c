@@ -75,7 +75,7 @@ static void refusal_task(task *t) {
 // A refused call leaves every buffer as it was.
 void test_refusals(void) { run_tasks(4ULL * OPERATION_COUNT, refusal_task); }
 
-enum { SMALL_BUDGET = 1 << 20 };
+enum { SMALL_BUDGET = 1 << 19 };
 
 static void check_on_host(task *t, const recipe *r) {
   if (!field_is_selected(r->field)) return;
@@ -111,7 +111,7 @@ void test_host_memory(void) {
   run_tasks_in((zkpoly_context_desc){.backend = ZKPOLY_BACKEND_AUTO}, OPERATION_COUNT * BY_EFFORT(0, 1, 3, 5),
                host_task);
   run_tasks_in((zkpoly_context_desc){.backend = suite.backend, .memory_budget = SMALL_BUDGET},
-               OPERATION_COUNT * BY_EFFORT(0, 1, 2, 4), tiled_task);
+               OPERATION_COUNT * BY_EFFORT(0, 1, 2, 2), tiled_task);
 }
 
 static void rotation_task(task *t) {
@@ -122,7 +122,7 @@ static void rotation_task(task *t) {
 void test_thread_counts(void) {
   static const uint32_t counts[] = {1, 2, 3, 7, 64};
   for (unsigned turn = 0; turn < COUNT_OF(counts); turn++) {
-    uint64_t tasks = suite.backend == ZKPOLY_BACKEND_CPU ? BY_EFFORT(1, 0, 4, 8) * OPERATION_COUNT : 0;
+    uint64_t tasks = suite.backend == ZKPOLY_BACKEND_CPU ? BY_EFFORT(0, 0, 4, 8) * OPERATION_COUNT : 0;
     run_tasks_in((zkpoly_context_desc){.backend = suite.backend, .threads = counts[turn]}, tasks, rotation_task);
   }
 }

@@ -7,27 +7,31 @@
 enum { POINTWISE_COUNT = ZKPOLY_OP_REORDER - ZKPOLY_OP_ADD + 1 };
 
 static void pointwise_task(task *t) {
-  const specimen *s = specimen_at(t->index / POINTWISE_COUNT % ALL_SPECIMENS);
+  uint64_t turn = t->index / POINTWISE_COUNT;
+  const specimen *s = turn < TYPICAL_SPECIMENS ? typical_specimen(turn) : specimen_at(turn % ALL_SPECIMENS);
   recipe r = recipe_draw(&t->dice, s, ZKPOLY_OP_ADD + t->index % POINTWISE_COUNT, BY_EFFORT(11, 12, 14, 15));
   if (one_in(&t->dice, 2)) r.pattern = PATTERN_BOUNDARY;
   check_recipe(t, &r, BY_EFFORT(1, 2, 3, 2));
 }
 
 void test_pointwise_random(void) {
-  run_tasks(
-      POINTWISE_COUNT * BY_EFFORT(PRIME_SPECIMENS + 10, ALL_SPECIMENS, 6ULL * ALL_SPECIMENS, 5ULL * ALL_SPECIMENS),
-      pointwise_task);
+  run_tasks(POINTWISE_COUNT * (TYPICAL_SPECIMENS + BY_EFFORT(0, 1, 6, 5) * ALL_SPECIMENS), pointwise_task);
 }
 
 static void long_task(task *t) {
   uint64_t turn = t->index / POINTWISE_COUNT % (WIDTH_SPECIMENS + 1);
   const specimen *s = specimen_at(turn < WIDTH_SPECIMENS ? turn : PRIME_SPECIMENS);
   uint64_t batch_size = PICK(&t->dice, 1, 3, 32, 257), words = (uint64_t)s->reference.limbs * s->reference.degree;
-  uint64_t length = 1ULL << (BY_EFFORT(16, 16, 19, 21) - ceil_log2(words * batch_size));
-  recipe r =
-      recipe_sized(&t->dice, s, ZKPOLY_OP_ADD + t->index % POINTWISE_COUNT, length + one_in(&t->dice, 4), batch_size);
+  uint64_t length = 1ULL << (BY_EFFORT(13, 16, 19, 21) - ceil_log2(words * batch_size));
+  recipe r = recipe_sized(&t->dice, s, ZKPOLY_OP_ADD + t->index % POINTWISE_COUNT,
+                          length + (suite.effort != EFFORT_SAMPLE && one_in(&t->dice, 4)), batch_size);
   if (r.pattern == PATTERN_LARGEST) r.pattern = PATTERN_BOUNDARY;
-  check_recipe(t, &r, r.operation == ZKPOLY_OP_REORDER ? 8 : 2);
+  if (!field_is_selected(s)) return;
+  problem p = problem_solve(&r);
+  check_arranged(t, &p, arrangement_plain());
+  for (uint64_t count = r.operation == ZKPOLY_OP_REORDER ? 8 : BY_EFFORT(0, 1, 1, 1); count--;)
+    check_arranged(t, &p, arrangement_draw(&t->dice));
+  problem_free(&p);
 }
 
 void test_pointwise_long(void) {

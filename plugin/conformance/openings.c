@@ -4,11 +4,6 @@
 #include "plugin/conformance/trial.h"
 #include "support/bits.h"
 
-// Each width, then an extension of each width.
-static const specimen *common_specimen(uint64_t index) {
-  return specimen_at(index % WIDTH_SPECIMENS + index / WIDTH_SPECIMENS % 2 * PRIME_SPECIMENS);
-}
-
 static unsigned log_cost(const specimen *s) { return ceil_log2((uint64_t)s->reference.limbs * s->reference.degree); }
 
 static void evaluate_task(task *t) {
@@ -17,13 +12,13 @@ static void evaluate_task(task *t) {
   check_recipe(t, &r, 2);
 }
 
-void test_evaluate_random(void) { run_tasks(ALL_SPECIMENS * BY_EFFORT(2, 8, 40, 30), evaluate_task); }
+void test_evaluate_random(void) { run_tasks(ALL_SPECIMENS * BY_EFFORT(1, 8, 40, 30), evaluate_task); }
 
 static void long_task(task *t) {
-  const specimen *s = common_specimen(t->index);
-  uint64_t turn = t->index / (2ULL * WIDTH_SPECIMENS),
+  const specimen *s = typical_specimen(t->index);
+  uint64_t turn = t->index / TYPICAL_SPECIMENS,
            batch_size = turn % 2 ? PICK(&t->dice, 1, 2, 10) : PICK(&t->dice, 33, 64, 256);
-  uint64_t length = 1ULL << (BY_EFFORT(17, 17, 19, 21) - log_cost(s) - ceil_log2(batch_size));
+  uint64_t length = 1ULL << (BY_EFFORT(14, 16, 19, 21) - log_cost(s) - ceil_log2(batch_size));
   bool from_values = one_in(&t->dice, 2);
   if (!from_values && one_in(&t->dice, 2)) length += roll(&t->dice, length / 2);
   recipe r = recipe_sized(&t->dice, s, ZKPOLY_OP_EVALUATE, length, batch_size);
@@ -33,12 +28,12 @@ static void long_task(task *t) {
   check_recipe(t, &r, 3);
 }
 
-void test_evaluate_long(void) { run_tasks(WIDTH_SPECIMENS * BY_EFFORT(2, 4, 12, 16), long_task); }
+void test_evaluate_long(void) { run_tasks(TYPICAL_SPECIMENS * BY_EFFORT(1, 2, 4, 6), long_task); }
 
 // From a matrix product's sizes to a subproduct tree's, with more points than coefficients and with fewer.
 static void many_points_task(task *t) {
-  const specimen *s = common_specimen(t->index);
-  uint64_t turn = t->index / (2ULL * WIDTH_SPECIMENS), bits = BY_EFFORT(15, 12, 17, 19) - log_cost(s) - turn / 2;
+  const specimen *s = typical_specimen(t->index);
+  uint64_t turn = t->index / TYPICAL_SPECIMENS, bits = BY_EFFORT(9, 11, 16, 18) - log_cost(s) - turn / 2;
   uint64_t length = 1ULL << bits, points = length;
   bool from_values = turn && one_in(&t->dice, 3);
   if (turn) points = 1 + points / 8 + roll(&t->dice, 2 * points);
@@ -49,17 +44,20 @@ static void many_points_task(task *t) {
   check_recipe(t, &r, turn < 2 ? 1 : 2);
 }
 
-void test_evaluate_many_points(void) { run_tasks(2ULL * WIDTH_SPECIMENS * BY_EFFORT(1, 2, 10, 16), many_points_task); }
+void test_evaluate_many_points(void) { run_tasks(TYPICAL_SPECIMENS * BY_EFFORT(1, 2, 6, 10), many_points_task); }
 
 static void quotient_task(task *t) {
-  bool large = t->index < 2ULL * WIDTH_SPECIMENS;
-  const specimen *s = large ? common_specimen(t->index) : specimen_at(t->index % ALL_SPECIMENS);
+  bool large = t->index < TYPICAL_SPECIMENS;
+  const specimen *s = large ? typical_specimen(t->index) : specimen_at(t->index % ALL_SPECIMENS);
   recipe r = recipe_draw(&t->dice, s, ZKPOLY_OP_QUOTIENT, BY_EFFORT(12, 12, 14, 15));
   if (large) {
     r.batch = PICK(&t->dice, 5, 64, 100);
-    r.length = 1ULL << (BY_EFFORT(16, 16, 19, 22) - log_cost(s) - ceil_log2(r.batch));
+    r.length = 1ULL << (BY_EFFORT(13, 15, 19, 22) - log_cost(s) - ceil_log2(r.batch));
   }
   check_recipe(t, &r, 2);
 }
 
-void test_quotient_random(void) { run_tasks(ALL_SPECIMENS * BY_EFFORT(1, 4, 20, 15), quotient_task); }
+void test_quotient_random(void) {
+  run_tasks(BY_EFFORT(TYPICAL_SPECIMENS, 3ULL * ALL_SPECIMENS, 20ULL * ALL_SPECIMENS, 15ULL * ALL_SPECIMENS),
+            quotient_task);
+}

@@ -5,7 +5,7 @@
 
 #include "support/bits.h"
 
-enum { HORNER_LIMIT = 24, POINT_COSETS = 4, SPECIAL_POINTS = 8 };
+enum { HORNER_LIMIT = 24, POINT_COSETS = 4, SPECIAL_POINTS = 8, SOLVED_COLUMNS = 4 };
 
 static const number one = {{1}};
 
@@ -92,14 +92,27 @@ static number solving_root(const problem *p) {
   return p->recipe.inverted_root ? number_invert(&p->recipe.field->reference, p->scalars[ROOT]) : p->scalars[ROOT];
 }
 
-static void solve_transform(problem *p, dice *d) {
+// Sums of solved columns are solved too, and cost far less than transforms.
+static void add_derived_columns(const reference_field *f, batch *b, uint64_t columns) {
+  if (!b->limbs || b->columns == columns) return;
+  batch wider = batch_create(f, b->rows, columns, 1);
+  mpn_copyi(wider.limbs, b->limbs, (mp_size_t)(b->rows * b->columns * b->element_limbs));
+  for (uint64_t column = b->columns; column < columns; column++) {
+    reference_add(f, (unsigned)b->rows, batch_at(&wider, 0, column), batch_at(&wider, 0, column - 1),
+                  batch_at(&wider, 0, column - b->columns));
+  }
+  free(b->limbs);
+  *b = wider;
+}
+
+static void solve_transform(problem *p, dice *d, uint64_t columns) {
   const recipe *r = &p->recipe;
   const reference_field *f = &r->field->reference;
   uint64_t size = r->operation == ZKPOLY_OP_EXTEND ? r->length * r->blowup : r->length;
   draw_domain(p, d, size);
   number root = solving_root(p);
   batch *input = &p->operands[INPUT];
-  *input = draw_batch(r, INPUT, r->input_length ? r->input_length : r->length, r->batch, 1);
+  *input = draw_batch(r, INPUT, r->input_length ? r->input_length : r->length, columns, 1);
   if (r->operation == ZKPOLY_OP_INTT) {
     p->operands[OUTPUT] = reference_coefficients(f, input, root, p->scalars[SHIFT]);
     return;
@@ -253,7 +266,9 @@ problem problem_solve(const recipe *r) {
   problem p = {.recipe = *r, .scalars = {one, one, one, one, one}};
   dice d = {r->scalar_seed};
   if (r->operation <= ZKPOLY_OP_EXTEND) {
-    solve_transform(&p, &d);
+    solve_transform(&p, &d, r->pattern == PATTERN_RANDOM ? smaller(r->batch, SOLVED_COLUMNS) : r->batch);
+    for (operand role = INPUT; role < OPERAND_COUNT; role++)
+      add_derived_columns(&r->field->reference, &p.operands[role], r->batch);
   } else if (r->operation == ZKPOLY_OP_EVALUATE) {
     solve_evaluation(&p, &d);
   } else if (r->operation == ZKPOLY_OP_QUOTIENT) {

@@ -54,6 +54,6 @@ recipe recipe_in_rotation(dice *d, uint64_t index, unsigned log_words) {
   uint32_t operation = 1 + index % OPERATION_COUNT;
   uint64_t fields = operation <= ZKPOLY_OP_EXTEND ? PRIME_SPECIMENS + 1 : ALL_SPECIMENS;
   // A step that is coprime to both counts mixes widths and degrees into even a short run.
-  return recipe_draw(d, specimen_at((13 * (index / OPERATION_COUNT) + 5ULL * operation) % fields), operation,
+  return recipe_draw(d, specimen_at((15 * (index / OPERATION_COUNT) + 5ULL * operation) % fields), operation,
                      log_words);
 }

@@ -48,6 +48,11 @@ static const struct extension {
 } extensions[] = {
     {"babybear", BUILT_IN, 4, {-11}},
     {"goldilocks", BUILT_IN, 2, {-7}},
+    {"prime63", POLYNOMIAL, 2, {-3}},
+    {"bn254", POLYNOMIAL, 2, {-5}},
+    {"prime383", POLYNOMIAL, 2, {-5}},
+    {"babybear", POLYNOMIAL, 3, {8, -4, -9}},
+    {"goldilocks", BUILT_IN, 3, {-1, -1}},
     {"prime63", POLYNOMIAL, 2, {-4, 1}},
     {"bn254", POLYNOMIAL, 2, {-8, 6}},
     {"prime383", POLYNOMIAL, 2, {-5, 5}},
@@ -56,7 +61,6 @@ static const struct extension {
     {"babybear", BUILT_IN, 5, {-2}},
     {"babybear", BUILT_IN, 8, {-11}},
     {"babybear", POLYNOMIAL, 2, {-7, -7}},
-    {"babybear", POLYNOMIAL, 3, {8, -4, -9}},
     {"babybear", POLYNOMIAL, 6, {-10, 0, 0, -2}},
     {"babybear", POLYNOMIAL, 7, {-5, -1, -7, -1, -4, 3, -8}},
     {"koalabear", BUILT_IN, 4, {-3}},
@@ -65,7 +69,6 @@ static const struct extension {
     {"koalabear", POLYNOMIAL, 8, {-4, -2, 7, 9, 8, 2, -6, -1}},
     {"prime31", TOWER, 4, {5, 0, -4}},
     {"prime17", POLYNOMIAL, 3, {-5, 7, 3}},
-    {"goldilocks", BUILT_IN, 3, {-1, -1}},
     {"goldilocks", BUILT_IN, 5, {-3}},
     {"goldilocks", POLYNOMIAL, 2, {2, -1}},
     {"goldilocks", POLYNOMIAL, 4, {-5, 8, 6, 2}},
@@ -82,6 +85,11 @@ _Static_assert(COUNT_OF(primes) == PRIME_SPECIMENS && COUNT_OF(extensions) == AL
 static specimen specimens[ALL_SPECIMENS];
 
 const specimen *specimen_at(uint64_t index) { return &specimens[index]; }
+
+const specimen *typical_specimen(uint64_t index) {
+  index %= TYPICAL_SPECIMENS;
+  return &specimens[index < WIDTH_SPECIMENS ? index : index - WIDTH_SPECIMENS + PRIME_SPECIMENS];
+}
 
 const specimen *specimen_called(const char *label) {
   for (unsigned index = 0; index < ALL_SPECIMENS; index++) {
@@ -139,8 +147,15 @@ static bool make(const zkpoly_api *api, specimen *s, const struct prime *base, c
   return false;
 }
 
+static const char *label_suffix(const struct extension *above) {
+  if (above->defined_by != POLYNOMIAL) return above->defined_by == TOWER ? "_tower" : "";
+  for (unsigned k = 1; k < above->degree; k++) {
+    if (above->low_coefficients[k]) return "_polynomial";
+  }
+  return "_binomial";
+}
+
 bool specimens_create(const zkpoly_api *api, thread_pool *pool) {
-  static const char *const suffixes[] = {[BUILT_IN] = "", [POLYNOMIAL] = "_polynomial", [TOWER] = "_tower"};
   for (unsigned index = 0; index < ALL_SPECIMENS; index++) {
     specimen *s = &specimens[index];
     reference_field *f = &s->reference;
@@ -149,7 +164,7 @@ bool specimens_create(const zkpoly_api *api, thread_pool *pool) {
     reference_init(f, base->modulus, base->generator, pool);
     (void)snprintf(s->label, sizeof s->label, "%s", base->label);
     if (above) {
-      (void)snprintf(s->label, sizeof s->label, "%s_%u%s", base->label, above->degree, suffixes[above->defined_by]);
+      (void)snprintf(s->label, sizeof s->label, "%s_%u%s", base->label, above->degree, label_suffix(above));
       reference_extend(f, above->degree, above->low_coefficients);
       if (above->defined_by == TOWER) rebase_as_tower(f, above->low_coefficients[2] / 2);
     }

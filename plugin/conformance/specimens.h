@@ -11,13 +11,17 @@ typedef struct specimen {
   number top_multiple;   // of p, that fits an element
 } specimen;
 
-// The list starts with one field of each width, goes on with the other prime fields, and ends with the extensions.
-enum { WIDTH_SPECIMENS = 5, MAIN_SPECIMENS = 11, PRIME_SPECIMENS = 21, ALL_SPECIMENS = 49 };
+// The prime fields start with one of each width. The extensions follow, and start with a binomial and then another
+// polynomial over each width.
+enum { WIDTH_SPECIMENS = 5, MAIN_SPECIMENS = 11, PRIME_SPECIMENS = 21, ALL_SPECIMENS = 52 };
 
 // Prints the reason for a failure.
 bool specimens_create(const zkpoly_api *api, thread_pool *pool);
 void specimens_destroy(const zkpoly_api *api);
 const specimen *specimen_at(uint64_t index);
+// Goes round the prime field, the binomial and the other polynomial of each width.
+enum { TYPICAL_SPECIMENS = 3 * WIDTH_SPECIMENS };
+const specimen *typical_specimen(uint64_t index);
 const specimen *specimen_called(const char *label);
 
 // Writes x's first `degree` parts as the library takes them.

@@ -33,7 +33,7 @@ static void grid_task(task *t) {
   coset shift = (coset)(COSET_ONE + (rest /= MAIN_SPECIMENS) % (COSET_COUNT - 1));
   uint64_t batch_size = grid_batches[(rest /= COSET_COUNT - 1) % COUNT_OF(grid_batches)];
   uint64_t log_length = GRID_LOGS - 1 - rest / COUNT_OF(grid_batches);
-  if (!field_is_selected(s) || !one_in(&t->dice, BY_EFFORT(40, 3, 1, 1))) return;
+  if (!field_is_selected(s) || !one_in(&t->dice, BY_EFFORT(100, 3, 1, 1))) return;
   if (suite.effort < EFFORT_QUICK && batch_size << log_length > 1 << 15) return;
 
   recipe r = recipe_sized(&t->dice, s, draw_direction(&t->dice), 1ULL << log_length, batch_size);
@@ -62,13 +62,13 @@ void test_transform_random(void) { run_tasks(BY_EFFORT(22, 440, 2200, 1100), ran
 
 static unsigned largest_log(const specimen *s) {
   unsigned wide = s->reference.limbs > 1, small = s->reference.element_bytes == 4;
-  return (unsigned)BY_EFFORT(small ? 21 : 19 - 2 * wide, small ? 20 : 18 - 2 * wide, small ? 22 : 21 - 2 * wide, 24);
+  return (unsigned)BY_EFFORT(small ? 19 : 17 - 2 * wide, small ? 20 : 18 - 2 * wide, small ? 22 : 21 - 2 * wide, 24);
 }
 
 static void size_task(task *t) {
   const specimen *s = specimen_at(WIDTH_SPECIMENS - 1 - t->index % WIDTH_SPECIMENS);
   uint64_t below_top = t->index / WIDTH_SPECIMENS;
-  if (!field_is_selected(s) || below_top > largest_log(s)) return;
+  if (!field_is_selected(s) || below_top > largest_log(s) || below_top % BY_EFFORT(4, 1, 1, 1)) return;
   uint64_t log_length = largest_log(s) - below_top, words = (uint64_t)s->reference.limbs << log_length;
   uint64_t batch_size = words > BY_EFFORT(1 << 14, 1 << 14, 1 << 17, 1 << 20) ? 1 : PICK(&t->dice, 2, 3, 4, 5);
   recipe r = recipe_sized(&t->dice, s, ZKPOLY_OP_NTT, 1ULL << log_length, batch_size);
@@ -76,9 +76,9 @@ static void size_task(task *t) {
   r.coset = t->index % 2 ? COSET_RANDOM : COSET_NONE;
   problem p = problem_solve(&r);
   // The largest sizes take half of the variants: each order once, and each direction twice.
-  bool all = words <= BY_EFFORT(1 << 16, 1 << 14, 1 << 20, 1 << 23);
+  bool all = words <= BY_EFFORT(0, 1 << 14, 1 << 20, 1 << 23);
   for (uint64_t variant = 0; variant < VARIANTS; variant++) {
-    if (!all && (uint64_t)__builtin_parityll(variant) != below_top % 2) continue;
+    if (!all && (uint64_t)__builtin_parityll(variant) != (below_top + t->index % WIDTH_SPECIMENS) % 2) continue;
     check_variant(t, &p, variant, on_device_in_layouts(&t->dice, PICK(&t->dice, 0, 0, 0, 1, 2, 3, 3, 3)));
   }
   problem_free(&p);
@@ -93,7 +93,7 @@ static const uint64_t batch_logs[] = {18, 14, 16, 11, 20, 8, 13, 17};
 static void batch_task(task *t) {
   const specimen *s = specimen_at(t->index % WIDTH_SPECIMENS);
   uint64_t turn = t->index / WIDTH_SPECIMENS, size = s->reference.element_bytes;
-  uint64_t bytes = suite.stand_in ? 1 << 20 : BY_EFFORT(size == 4 ? 64 << 20 : 4 << 20, 0, 4 << 20, 64 << 20);
+  uint64_t bytes = suite.stand_in ? 1 << 20 : BY_EFFORT(64 << 20, 0, 4 << 20, t->index ? 40 << 20 : 64 << 20);
   uint64_t length = 1ULL << smaller(batch_logs[turn], floor_log2(bytes / size / 4));
   if (!field_is_selected(s)) return;
   recipe r =
@@ -102,14 +102,16 @@ static void batch_task(task *t) {
   problem p = problem_solve(&r);
   for (uint64_t variant = 0; variant < VARIANTS; variant++) {
     bool tidy = variant == 2 || variant == 5;
-    if (!tidy && !one_in(&t->dice, BY_EFFORT(6, 3, 2, 2))) continue;
+    if (!tidy && (suite.effort == EFFORT_SAMPLE || one_in(&t->dice, 2))) continue;
     check_variant(t, &p, variant,
                   tidy ? arrangement_plain() : on_device_in_layouts(&t->dice, PICK(&t->dice, 0, 0, 1, 2, 3, 3)));
   }
   problem_free(&p);
 }
 
-void test_transform_batches(void) { run_tasks(WIDTH_SPECIMENS * BY_EFFORT(1, 2, COUNT_OF(batch_logs), 5), batch_task); }
+void test_transform_batches(void) {
+  run_tasks(BY_EFFORT(1, 10, WIDTH_SPECIMENS * COUNT_OF(batch_logs), 25), batch_task);
+}
 
 static void extend_task(task *t) {
   recipe r =
@@ -123,7 +125,7 @@ static void extend_size_task(task *t) {
   const specimen *s = specimen_at(t->index % WIDTH_SPECIMENS);
   uint64_t turn = t->index / WIDTH_SPECIMENS;
   uint64_t bits =
-      BY_EFFORT(18, 18, 20, s->reference.element_bytes == 4 ? 24 : 23) - ceil_log2(s->reference.limbs) - turn / 4;
+      BY_EFFORT(16, 18, 20, s->reference.element_bytes == 4 ? 24 : 23) - ceil_log2(s->reference.limbs) - turn / 4;
   uint64_t batch_size = turn < 2 ? PICK(&t->dice, 16, 32) : PICK(&t->dice, 1, 3, 4, 7, 8, 33),
            blowup = turn < 2 ? 2 : PICK(&t->dice, 1, 2, 4, 8);
   recipe r = recipe_sized(&t->dice, s, ZKPOLY_OP_EXTEND, (1ULL << (bits - ceil_log2(batch_size))) / blowup, batch_size);

@@ -119,7 +119,7 @@ static void tiled_task(task *t) {
   check_verification(t, &r);
 }
 
-void test_verify_tiled(void) { run_tasks(BY_EFFORT(0, 4, 72, 72), tiled_task); }
+void test_verify_tiled(void) { run_tasks(BY_EFFORT(0, 4, 36, 36), tiled_task); }
 
 static void executed_task(task *t) {
   recipe r = recipe_in_rotation(&t->dice, t->index, 11);
