@@ -11,6 +11,8 @@ static void pointwise_task(task *t) {
   const specimen *s = turn < TYPICAL_SPECIMENS ? typical_specimen(turn) : specimen_at(turn % ALL_SPECIMENS);
   recipe r = recipe_draw(&t->dice, s, ZKPOLY_OP_ADD + t->index % POINTWISE_COUNT, BY_EFFORT(11, 12, 14, 15));
   if (one_in(&t->dice, 2)) r.pattern = PATTERN_BOUNDARY;
+  // Odd counts take the kernels that do not pack neighbours, and the long test takes those that do.
+  if (turn < WIDTH_SPECIMENS) r.length |= 1, r.batch |= 1;
   check_recipe(t, &r, BY_EFFORT(1, 2, 3, 2));
 }
 
