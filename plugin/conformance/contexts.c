@@ -77,12 +77,13 @@ void test_refusals(void) { run_tasks(4ULL * OPERATION_COUNT, refusal_task); }
 
 enum { SMALL_BUDGET = 1 << 19 };
 
-static void check_on_host(task *t, const recipe *r) {
+static void check_on_host(task *t, const recipe *r, bool contiguous) {
   if (!field_is_selected(r->field)) return;
   problem p = problem_solve(r);
   arrangement a = arrangement_draw(&t->dice);
   uint32_t space = (uint32_t)PICK(&t->dice, ZKPOLY_SPACE_HOST, ZKPOLY_SPACE_PINNED);
   for (operand role = INPUT; role < OPERAND_COUNT; role++) a.of[role].space = space;
+  if (contiguous) a.of[INPUT].interleaved = a.of[OUTPUT].interleaved = false;
   a.own_workspace = false;
   check_arranged(t, &p, a);
   problem_free(&p);
@@ -90,28 +91,40 @@ static void check_on_host(task *t, const recipe *r) {
 
 static void host_task(task *t) {
   recipe r = recipe_in_rotation(&t->dice, t->index, BY_EFFORT(12, 12, 16, 19));
-  check_on_host(t, &r);
+  check_on_host(t, &r, false);
+}
+
+// One polynomial that is larger than the budget, which can be split if it is contiguous.
+static void long_transform_task(task *t) {
+  const specimen *s = specimen_at(t->index % WIDTH_SPECIMENS);
+  uint64_t length = 1ULL << ceil_log2(2 * SMALL_BUDGET / s->reference.element_bytes);
+  recipe r = recipe_sized(&t->dice, s, ZKPOLY_OP_NTT + t->index % 2, length, 1 + one_in(&t->dice, 4));
+  check_on_host(t, &r, true);
 }
 
 // More data than the budget holds, in many short polynomials or a few long vectors.
 static void tiled_task(task *t) {
   recipe r = recipe_in_rotation(&t->dice, t->index, 9);
   const reference_field *f = &r.field->reference;
-  if (r.operation < ZKPOLY_OP_ADD || r.operation == ZKPOLY_OP_REORDER) {
-    r.batch += SMALL_BUDGET / (r.length * larger(1, r.blowup) * f->element_bytes);
+  uint64_t elements = SMALL_BUDGET / (f->element_bytes * (r.operation < ZKPOLY_OP_ADD ? 1 : f->degree));
+  bool needs_whole_polynomials =
+      r.operation < ZKPOLY_OP_ADD || r.operation == ZKPOLY_OP_SCALE || r.operation == ZKPOLY_OP_REORDER;
+  if (needs_whole_polynomials || one_in(&t->dice, 2)) {
+    r.batch += elements / (r.length * larger(1, r.blowup));
   } else {
-    r.length += SMALL_BUDGET / (r.batch * f->degree * f->element_bytes);
+    r.length += elements / r.batch;
   }
   r.point_count = smaller(r.point_count, 2);
-  check_on_host(t, &r);
+  check_on_host(t, &r, false);
 }
 
 void test_host_memory(void) {
   run_tasks(OPERATION_COUNT * BY_EFFORT(1, 4, 10, 10), host_task);
   run_tasks_in((zkpoly_context_desc){.backend = ZKPOLY_BACKEND_AUTO}, OPERATION_COUNT * BY_EFFORT(0, 1, 3, 5),
                host_task);
-  run_tasks_in((zkpoly_context_desc){.backend = suite.backend, .memory_budget = SMALL_BUDGET},
-               OPERATION_COUNT * BY_EFFORT(0, 1, 2, 2), tiled_task);
+  zkpoly_context_desc small = {.backend = suite.backend, .memory_budget = SMALL_BUDGET};
+  run_tasks_in(small, OPERATION_COUNT * BY_EFFORT(0, 1, 2, 2), tiled_task);
+  run_tasks_in(small, WIDTH_SPECIMENS * BY_EFFORT(0, 1, 1, 4), long_transform_task);
 }
 
 static void rotation_task(task *t) {
