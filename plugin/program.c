@@ -115,13 +115,12 @@ static job_view view_of(const matrix *m) {
 operand reserve(builder *b, uint64_t rows, uint64_t columns, unsigned degree, bool interleaved) {
   matrix m = {.rows = rows, .columns = columns, .degree = degree, .interleaved = interleaved && columns > 1};
   m.stride = matrix_line_length(&m);
-  // Offsets count elements, whose size need not divide the alignment.
+  // Offsets count elements, whose size is some multiple of 4 bytes.
   uint64_t element_bytes = b->shape->field->element_bytes;
-  uint64_t unit = is_power_of_two(element_bytes) ? RESERVE_ALIGNMENT : RESERVE_ALIGNMENT * element_bytes;
-  uint64_t start = round_up(b->workspace_top, unit);
-  b->workspace_top = round_up(start + rows * columns * degree * element_bytes, RESERVE_ALIGNMENT);
+  uint64_t start = round_up(divide_up(b->workspace_top, element_bytes), RESERVE_ALIGNMENT / sizeof(uint32_t));
+  b->workspace_top = round_up((start + rows * columns * degree) * element_bytes, RESERVE_ALIGNMENT);
   need_workspace(b, 0, 0);
-  return (operand){AREA_WORKSPACE, start / element_bytes, view_of(&m)};
+  return (operand){AREA_WORKSPACE, start, view_of(&m)};
 }
 
 operand reserve_scalar(builder *b, scalar_source value, unsigned degree) {

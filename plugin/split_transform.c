@@ -29,10 +29,10 @@ static matrix dense_matrix(const plan_shape *shape, bool interleaved, bool rever
 }
 
 // A shift scales the coefficients by their index, of which `stepped` says that this pass has the high part.
-static pass make_pass(const plan_shape *whole, const plan_call *call, uint64_t length, bool stepped) {
+static pass make_pass(const plan_shape *whole, const plan_call *call, unsigned log_length, bool stepped) {
   pass p = {.shape = *whole, .call = *call};
-  p.shape.length = p.shape.domain = length;
-  p.shape.batch = whole->length / length;
+  p.shape.length = p.shape.domain = UINT64_C(1) << log_length;
+  p.shape.batch = whole->length >> log_length;
   p.shape.root = element_power(whole->field, whole->root, p.shape.batch);
   if (stepped) p.call.shift = extended_power(whole->field, &call->shift, p.shape.batch);
   return p;
@@ -43,14 +43,14 @@ static void describe_passes(const plan_shape *shape, const plan_call *call, pass
   bool inverse = shape->operation == ZKPOLY_OP_INTT;
   bool from_reversed = shape->matrices[ROLE_INPUT].reversed;
   bool to_reversed = shape->matrices[ROLE_OUTPUT].reversed;
-  uint64_t first_length = UINT64_C(1) << floor_log2(shape->length) / 2;
-  *first = make_pass(shape, call, first_length, !inverse);
+  unsigned log_length = floor_log2(shape->length);
+  *first = make_pass(shape, call, log_length / 2, !inverse);
   first->shape.matrices[ROLE_INPUT] = dense_matrix(&first->shape, !from_reversed, from_reversed);
   first->shape.matrices[ROLE_OUTPUT] = dense_matrix(&first->shape, to_reversed, to_reversed);
   first->shape.twisted_columns = first->shape.batch;
   first->shape.twist = inverse ? element_invert(shape->field, shape->root) : shape->root;
 
-  *second = make_pass(shape, call, shape->length / first_length, inverse);
+  *second = make_pass(shape, call, log_length - log_length / 2, inverse);
   second->shape.matrices[ROLE_INPUT] = dense_matrix(&second->shape, !to_reversed, from_reversed);
   second->shape.matrices[ROLE_OUTPUT] = dense_matrix(&second->shape, !to_reversed, to_reversed);
   second->call.buffers[ROLE_INPUT] = call->buffers[ROLE_OUTPUT];

@@ -29,20 +29,17 @@ typedef struct forest {
   sheet series; // the reciprocal of each root's reversal, at the inverse roots of order 2 * chunk
 } forest;
 
-static uint64_t power_of_two_above(uint64_t x) { return UINT64_C(1) << ceil_log2(x); }
-
 static tree_sizes choose_sizes(const tuning *tune, const plan_shape *shape) {
   const field *f = shape->field;
   uint64_t point_bytes = (uint64_t)f->degree * f->element_bytes;
-  tree_sizes sizes;
-  uint64_t largest_transform = UINT64_C(1) << smaller(f->two_adicity, ZKPOLY_MAX_LOG_LENGTH);
-  sizes.chunk = smaller(power_of_two_above(shape->length), largest_transform / 2);
-  sizes.leaves = smaller(power_of_two_above(shape->point_count), sizes.chunk);
-  uint64_t most_points = larger(tune->tree_bytes / (2 * point_bytes * (floor_log2(sizes.leaves) + 1)), 1);
-  sizes.leaves = smaller(sizes.leaves, UINT64_C(1) << floor_log2(most_points));
-  uint64_t trees = smaller(divide_up(shape->point_count, sizes.leaves), larger(most_points / sizes.chunk, 1));
+  uint64_t log_chunk = smaller(ceil_log2(shape->length), smaller(f->two_adicity, ZKPOLY_MAX_LOG_LENGTH) - 1);
+  uint64_t depth = smaller(ceil_log2(shape->point_count), log_chunk);
+  uint64_t most_points = tune->tree_bytes / (2 * point_bytes * (depth + 1));
+  depth = smaller(depth, floor_log2(most_points));
+  tree_sizes sizes = {.chunk = UINT64_C(1) << log_chunk, .leaves = UINT64_C(1) << depth};
+  uint64_t trees = smaller(((shape->point_count - 1) >> depth) + 1, larger(most_points >> log_chunk, 1));
   sizes.point_group = trees * sizes.leaves;
-  sizes.batch_group = smaller(shape->batch, divide_up(tune->group_bytes, 4 * trees * sizes.chunk * point_bytes));
+  sizes.batch_group = smaller(shape->batch, (tune->group_bytes >> log_chunk) / (4 * trees * point_bytes) + 1);
   return sizes;
 }
 
