@@ -55,19 +55,34 @@ CARGO_TEST = [
     }.items()
 ]
 
-sh_test(
-    name = "stand_in_test",
-    timeout = "long",
-    srcs = ["cargo"],
-    args = CARGO_TEST + ["--tests"],
-    data = DATA + STAND_IN_DATA,
-    env = LIBRARY | STAND_IN_ENV | {
-        "ZKPOLY_BACKEND": "cuda",
-        "ZKPOLY_VERIFY": "1",
-    },
-    env_inherit = INHERITED,
-    tags = TAGS,
-)
+[
+    sh_test(
+        name = name + "_test",
+        timeout = "long",
+        srcs = ["cargo"],
+        args = CARGO_TEST + selection,
+        data = DATA + STAND_IN_DATA,
+        env = LIBRARY | STAND_IN_ENV | {"ZKPOLY_BACKEND": "cuda"} | settings,
+        env_inherit = INHERITED,
+        tags = TAGS,
+    )
+    for name, selection, settings in [
+        (
+            "stand_in",
+            ["--tests"],
+            {"ZKPOLY_VERIFY": "1"},
+        ),
+        (
+            "full_device",
+            [
+                "--test=plonky3",
+                "--",
+                "--ignored",
+            ],
+            {"ZKPOLY_STAND_IN_MEMORY_MB": "1"},
+        ),
+    ]
+]
 
 sh_test(
     name = "install_test",

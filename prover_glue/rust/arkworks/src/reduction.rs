@@ -12,6 +12,8 @@ use zkpoly::{Context, Error, Field, Place, Shape, Status, Vector};
 
 use crate::field::{is_radix_2, plugin_field};
 
+const ROWS_PER_TASK: usize = 1024;
+
 /// Takes the place of `LibsnarkReduction`, with the same keys and proofs, and computes the quotient on
 /// [`Context::shared`]. Proving panics if the library is missing or fails; setup and verifying do not use it.
 #[derive(Clone, Copy, Debug)]
@@ -66,66 +68,45 @@ pub fn quotient<F: PrimeField>(
     let public = assignment.get(..inputs).ok_or_else(|| {
         Error::new(Status::BadSize, format!("there are {inputs} inputs, but only {} variables", assignment.len()))
     })?;
-    let system = System { a, b, c, public, constraints, assignment, size: (constraints + inputs).next_power_of_two() };
-    match system.quotient(field, field.place_for(3 * system.size)) {
-        // The device may still have room for one vector at a time.
-        Err(error) if error.status == Status::OutOfMemory => system.quotient(field, Place::Host),
-        result => result,
-    }
-}
+    let size = (constraints + inputs).next_power_of_two();
+    let (shape, place) = (Shape::contiguous(size, 1), field.place_for(3 * size));
 
-struct System<'a, F> {
-    a: &'a Matrix<F>,
-    b: &'a Matrix<F>,
-    c: &'a Matrix<F>,
-    public: &'a [F],
-    constraints: usize,
-    assignment: &'a [F],
-    size: usize,
-}
-
-impl<F: PrimeField> System<'_, F> {
-    /// Overwrites `values` with the matrix times the assignment, then `appended`, then zeros.
-    fn multiply(&self, matrix: &Matrix<F>, appended: &[F], values: &mut Vec<F>) {
-        const ROWS_PER_TASK: usize = 1024;
-        let row = |index: usize| match index.checked_sub(self.constraints) {
-            None => matrix.get(index).map_or(F::ZERO, |terms| evaluate_constraint(terms, self.assignment)),
+    // The matrix times the assignment, then `appended`, then zeros, computed in the memory of `host`.
+    let values_of = |matrix: &Matrix<F>, appended: &[F], host: &mut Vec<F>| {
+        let row = |index: usize| match index.checked_sub(constraints) {
+            None => matrix.get(index).map_or(F::ZERO, |terms| evaluate_constraint(terms, assignment)),
             Some(past) => appended.get(past).copied().unwrap_or(F::ZERO),
         };
-        (0..self.size).into_par_iter().with_min_len(ROWS_PER_TASK).map(row).collect_into_vec(values);
+        zkpoly::make_room(host, size)?;
+        (0..size).into_par_iter().with_min_len(ROWS_PER_TASK).map(row).collect_into_vec(host);
+        match place {
+            Place::Device => field.upload(host),
+            Place::Host => Ok(Vector::from(mem::take(host))),
+        }
+    };
+    // With the vectors on the device, this one allocation serves all three and the result.
+    let mut host = Vec::new();
+
+    let mut a = values_of(a, public, &mut host)?;
+    field.move_to_coset(shape.ordered(Natural, Reversed), &mut a, F::GENERATOR)?;
+    let mut b = values_of(b, &[], &mut host)?;
+    field.move_to_coset(shape.ordered(Natural, Reversed), &mut b, F::GENERATOR)?;
+    field.multiply(&mut a, &b)?;
+    field.intt(shape.ordered(Reversed, Natural), &mut a, Some(F::GENERATOR))?;
+    if place == Place::Host {
+        host = b.into_vec()?;
     }
 
-    fn quotient(&self, field: &Field<F>, place: Place) -> zkpoly::Result<Vec<F>> {
-        // With the vectors on the device, this one allocation serves all three and the result.
-        let mut host = Vec::new();
-        let mut values_of = |matrix, appended| {
-            zkpoly::make_room(&mut host, self.size)?;
-            self.multiply(matrix, appended, &mut host);
-            match place {
-                Place::Device => field.upload(&host),
-                Place::Host => Ok(Vector::from(mem::take(&mut host))),
-            }
-        };
-        let shape = Shape::contiguous(self.size, 1);
+    // The divisor is constant on the coset, so c is subtracted as coefficients, which saves a transform.
+    let mut c = values_of(c, &[], &mut host)?;
+    field.intt(shape, &mut c, None)?;
+    field.subtract(&mut a, &c)?;
+    let divisor = F::GENERATOR.pow([size as u64]) - F::ONE;
+    let no_coset = || Error::new(Status::BadSize, format!("the domain of size {size} has no other coset"));
+    field.scale(&mut a, divisor.inverse().ok_or_else(no_coset)?, None)?;
 
-        let mut a = values_of(self.a, self.public)?;
-        field.move_to_coset(shape.ordered(Natural, Reversed), &mut a, F::GENERATOR)?;
-        let mut b = values_of(self.b, &[])?;
-        field.move_to_coset(shape.ordered(Natural, Reversed), &mut b, F::GENERATOR)?;
-        field.multiply(&mut a, &b)?;
-        field.intt(shape.ordered(Reversed, Natural), &mut a, Some(F::GENERATOR))?;
-
-        // The divisor is constant on the coset, so c is subtracted as coefficients, which saves a transform.
-        let mut c = values_of(self.c, &[])?;
-        field.intt(shape, &mut c, None)?;
-        field.subtract(&mut a, &c)?;
-        let divisor = F::GENERATOR.pow([self.size as u64]) - F::ONE;
-        let no_coset = || Error::new(Status::BadSize, format!("the domain of size {} has no other coset", self.size));
-        field.scale(&mut a, divisor.inverse().ok_or_else(no_coset)?, None)?;
-
-        match place {
-            Place::Device => a.copy_into(host),
-            Place::Host => a.into_vec(),
-        }
+    match place {
+        Place::Device => a.copy_into(host),
+        Place::Host => a.into_vec(),
     }
 }

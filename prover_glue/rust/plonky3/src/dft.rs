@@ -8,8 +8,9 @@ use p3_matrix::dense::{RowMajorMatrix, RowMajorMatrixView};
 use p3_util::reverse_slice_index_bits;
 use tracing::instrument;
 use zkpoly::Order::{Natural, Reversed};
-use zkpoly::{Backend, Context, Field, Place, Result, Shape, Status, Vector};
+use zkpoly::{Backend, Context, Field, Place, Result, Shape, Vector};
 
+use crate::device::{DeviceCopies, if_room};
 use crate::field::{PluginField, extension, plugin_field};
 use crate::or_panic;
 
@@ -34,14 +35,6 @@ pub(crate) fn shape_of<F: Clone + Send + Sync>(matrix: &impl Matrix<F>) -> Shape
     Shape::interleaved(matrix.height(), matrix.width())
 }
 
-/// `None` if the device has no room, in which case the library can still pass host data through it in tiles.
-pub(crate) fn if_room<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.status == Status::OutOfMemory => Ok(None),
-        other => other.map(Some),
-    }
-}
-
 impl<F: PluginField> ZkpolyDft<F> {
     /// Uses this field, from [`plugin_field`], and so its context.
     pub fn new(field: Field<F>) -> Self {
@@ -60,7 +53,13 @@ impl<F: PluginField> ZkpolyDft<F> {
     }
 
     #[instrument(name = "zkpoly extension", level = "debug", skip_all)]
-    pub(crate) fn extend(&self, matrix: RowMajorMatrix<F>, added_bits: usize, shift: F) -> Result<Extended<F>> {
+    pub(crate) fn extend(
+        &self,
+        matrix: RowMajorMatrix<F>,
+        added_bits: usize,
+        shift: F,
+        copies: &DeviceCopies<F>,
+    ) -> Result<Extended<F>> {
         assert!(added_bits <= F::TWO_ADICITY, "added_bits is {added_bits}, but the limit is {}", F::TWO_ADICITY);
         let (field, blowup, width) = (self.field(), 1 << added_bits, matrix.width);
         let shape = shape_of(&matrix).ordered(Natural, Reversed);
@@ -79,7 +78,7 @@ impl<F: PluginField> ZkpolyDft<F> {
                 reverse_slice_index_bits(&mut shifts);
                 field.move_to_cosets(shape, &mut values, &shifts)?;
             }
-            (None, _) => values = extend(Place::Host)?.into_vec()?,
+            (None, _) => values = copies.making_room(|| extend(Place::Host))?.into_vec()?,
         }
         Ok(Extended { matrix: RowMajorMatrix::new(values, width), on_device })
     }
@@ -129,6 +128,6 @@ impl<F: PluginField> TwoAdicSubgroupDft<F> for ZkpolyDft<F> {
     }
 
     fn coset_lde_batch(&self, matrix: RowMajorMatrix<F>, added_bits: usize, shift: F) -> Self::Evaluations {
-        or_panic(self.extend(matrix, added_bits, shift)).matrix.bit_reverse_rows()
+        or_panic(self.extend(matrix, added_bits, shift, &DeviceCopies::default())).matrix.bit_reverse_rows()
     }
 }

@@ -10,20 +10,20 @@ use tracing::instrument;
 use zkpoly::Order::Reversed;
 use zkpoly::{Field, Input, Opening, Place, Result, Shape, Vector};
 
-use crate::dft::if_room;
+use crate::device::DeviceCopy;
 use crate::field::PluginField;
 
 /// A committed matrix, whose bit-reversed rows are values on the generator's coset, and the points to open it at.
 pub struct Query<'a, F, E> {
     pub matrix: &'a RowMajorMatrix<F>,
-    pub on_device: Option<&'a Vector<F>>,
+    pub on_device: &'a DeviceCopy<F>,
     pub points: &'a [E],
 }
 
 impl<F: PluginField, E: ExtensionField<F>> Query<'_, F, E> {
     /// The first rows, which are the values on the coset of that size.
-    fn rows(&self, height: usize) -> (Shape, Input<'_, F>) {
-        let values = self.on_device.map_or(Input::from(&self.matrix.values), Input::from);
+    fn rows<'a>(&'a self, copy: Option<&'a Vector<F>>, height: usize) -> (Shape, Input<'a, F>) {
+        let values = copy.map_or(Input::from(&self.matrix.values), Input::from);
         let width = self.matrix.width();
         (Shape::interleaved(height, width).ordered(Reversed, Reversed), values.prefix(height * width))
     }
@@ -34,7 +34,8 @@ impl<F: PluginField, E: ExtensionField<F>> Query<'_, F, E> {
         if count == 0 {
             return Ok(Vec::new());
         }
-        let (shape, values) = self.rows(self.matrix.height() >> log_blowup);
+        let copy = self.on_device.get();
+        let (shape, values) = self.rows(copy.as_deref(), self.matrix.height() >> log_blowup);
         let by_column = field.evaluate_from_values(shape, values, Some(F::GENERATOR), self.points)?;
         Ok((0..count).map(|point| by_column.iter().skip(point).step_by(count).copied().collect()).collect())
     }
@@ -52,15 +53,13 @@ impl<E: Copy> Sum<E> {
         F: PluginField,
         E: ExtensionField<F>,
     {
-        let (shape, rows) = query.rows(query.matrix.height());
+        let copy = query.on_device.get();
+        let (shape, rows) = query.rows(copy.as_deref(), query.matrix.height());
         let shift = Some(F::GENERATOR);
-        let start = |place| field.quotient(shape, rows, shift, opening, place);
+        let place = copy.as_deref().map_or(Place::Host, Vector::place);
         match &mut self.values {
             Some(values) => field.add_quotient(shape, rows, shift, opening, values)?,
-            None => {
-                let on_device = if query.on_device.is_some() { if_room(start(Place::Device))? } else { None };
-                self.values = Some(on_device.map_or_else(|| start(Place::Host), Ok)?);
-            }
+            None => self.values = Some(field.quotient(shape, rows, shift, opening, place)?),
         }
         self.weight *= opening.challenge.exp_u64(shape.batch as u64);
         Ok(())

@@ -1,6 +1,7 @@
 //! Plonky3's FRI commitment scheme, with the extensions and openings in the library.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use p3_challenger::{CanObserve, FieldChallenger, GrindingChallenger};
 use p3_commit::{CommitmentOpening, Mmcs, OpenedValues, OpeningRequest, Pcs, PeriodicLdeTable};
@@ -12,9 +13,10 @@ use p3_fri::{FriParameters, FriProverError, PcsProverTranscript, PcsShape};
 use p3_fri::{TwoAdicFriFolding, TwoAdicFriFoldingForMmcs, TwoAdicFriPcs};
 use p3_matrix::Matrix;
 use p3_matrix::dense::RowMajorMatrix;
-use zkpoly::{Place, Vector};
+use zkpoly::Place;
 
-use crate::dft::{Extended, ZkpolyDft, if_room};
+use crate::device::{DeviceCopies, DeviceCopy, if_room};
+use crate::dft::{Extended, ZkpolyDft};
 use crate::field::{PluginField, extension};
 use crate::opening::{Query, sum_quotients};
 use crate::or_panic;
@@ -29,18 +31,19 @@ pub struct ZkpolyPcs<F, InputMmcs, FriMmcs> {
     dft: ZkpolyDft<F>,
     mmcs: InputMmcs,
     fri: FriParameters<FriMmcs>,
+    copies: Arc<DeviceCopies<F>>,
 }
 
 /// What [`ZkpolyPcs`] keeps of a commitment. Dropping it frees its device memory.
 pub struct ProverData<F, Tree> {
     tree: Tree,
-    on_device: Vec<Option<Vector<F>>>,
+    on_device: Vec<Arc<DeviceCopy<F>>>,
 }
 
 impl<F: Copy, Tree> ProverData<F, Tree> {
     /// For each committed matrix, whether it has a copy on the device.
     pub fn places(&self) -> impl Iterator<Item = Place> {
-        self.on_device.iter().map(|copy| copy.as_ref().map_or(Place::Host, Vector::place))
+        self.on_device.iter().map(|copy| copy.get().map_or(Place::Host, |vector| vector.place()))
     }
 }
 
@@ -49,11 +52,17 @@ type DataOf<F, InputMmcs> = ProverData<F, <InputMmcs as Mmcs<F>>::ProverData<Row
 impl<F: PluginField, InputMmcs: Mmcs<F>, FriMmcs: Clone> ZkpolyPcs<F, InputMmcs, FriMmcs> {
     /// Takes the arguments of `TwoAdicFriPcs::new`.
     pub fn new(dft: ZkpolyDft<F>, mmcs: InputMmcs, fri: FriParameters<FriMmcs>) -> Self {
-        Self { stock: TwoAdicFriPcs::new(dft.clone(), mmcs.clone(), fri.clone()), dft, mmcs, fri }
+        Self {
+            stock: TwoAdicFriPcs::new(dft.clone(), mmcs.clone(), fri.clone()),
+            dft,
+            mmcs,
+            fri,
+            copies: Arc::default(),
+        }
     }
 
     fn commit_extended(&self, all: impl Iterator<Item = Extended<F>>) -> (InputMmcs::Commitment, DataOf<F, InputMmcs>) {
-        let (matrices, on_device) = all.map(|extended| (extended.matrix, extended.on_device)).unzip();
+        let (matrices, on_device) = all.map(|extended| (extended.matrix, self.copies.keep(extended.on_device))).unzip();
         let (commitment, tree) = self.mmcs.commit(matrices);
         (commitment, ProverData { tree, on_device })
     }
@@ -61,7 +70,7 @@ impl<F: PluginField, InputMmcs: Mmcs<F>, FriMmcs: Clone> ZkpolyPcs<F, InputMmcs,
     fn queries<'a, E>(&self, request: &'a OpeningRequest<DataOf<F, InputMmcs>, E>) -> Vec<Query<'a, F, E>> {
         let matrices = self.mmcs.get_matrices(&request.prover_data.tree);
         assert_eq!(request.points.len(), matrices.len(), "each committed matrix needs one list of points");
-        let copies = request.prover_data.on_device.iter().map(Option::as_ref);
+        let copies = request.prover_data.on_device.iter().map(Arc::as_ref);
         let query = |((matrix, on_device), points): (_, &'a Vec<E>)| Query { matrix, on_device, points };
         matrices.into_iter().zip(copies).zip(&request.points).map(query).collect()
     }
@@ -104,7 +113,7 @@ where
     ) -> Result<(Self::Commitment, Self::ProverData), FriProverError> {
         Ok(self.commit_extended(evaluations.into_iter().map(|(domain, matrix)| {
             assert_eq!(matrix.height(), domain.size(), "a matrix needs one row for each point of its domain");
-            or_panic(self.dft.extend(matrix, self.fri.log_blowup, F::GENERATOR * domain.shift_inverse()))
+            or_panic(self.dft.extend(matrix, self.fri.log_blowup, F::GENERATOR * domain.shift_inverse(), &self.copies))
         })))
     }
 
@@ -119,7 +128,8 @@ where
         let log_max_height = log_heights.max().expect("an opening needs at least one matrix");
 
         let field = or_panic(extension(&self.dft.field()));
-        let evaluate = |query: &Query<F, E>| or_panic(query.evaluate(&field, self.fri.log_blowup));
+        let evaluate =
+            |query: &Query<F, E>| or_panic(self.copies.making_room(|| query.evaluate(&field, self.fri.log_blowup)));
         let opened: OpenedValues<E> = queries.iter().map(|round| round.iter().map(evaluate).collect()).collect();
 
         let shape = PcsShape::from_opened_values(&self.fri, &opened);
@@ -127,7 +137,8 @@ where
         transcript.claimed_openings(&opened);
         let (challenge, witness) = transcript.batch_phase();
 
-        let sums = or_panic(sum_quotients(&field, queries.iter().flatten().zip(opened.iter().flatten()), challenge));
+        let claims = || queries.iter().flatten().zip(opened.iter().flatten());
+        let sums = or_panic(self.copies.making_room(|| sum_quotients(&field, claims(), challenge)));
 
         let trees: Vec<_> =
             requests.into_iter().map(|request| (&request.prover_data.tree, request.points).into()).collect();

@@ -56,3 +56,24 @@ fn committed_matrices_stay_where_the_context_says() {
         assert_eq!(data.places().collect::<Vec<_>>(), [place]);
     }
 }
+
+fn fill_the_device<P>(pcs: &P) -> (P::ProverData, Vec<u8>)
+where
+    P: Pcs<E, Challenger, Domain = Domain>,
+{
+    const MATRICES: usize = 20;
+    let matrix = (Domain::new(F::ONE, 11).unwrap(), sample_matrix(1 << 11, 4));
+    let (commitment, data) = pcs.commit(vec![matrix; MATRICES]).unwrap();
+    let points = vec![vec![E::from_basis_coefficients_fn(F::from_usize)]; MATRICES];
+    let opened = pcs.open(vec![(&data, points).into()], &mut F::challenger()).unwrap();
+    (data, postcard::to_allocvec(&(commitment, opened)).unwrap())
+}
+
+#[test]
+#[ignore = "needs a GPU with 1 MiB of memory"]
+fn copies_give_way_on_a_full_device() {
+    let ([context, _], fri) = (resident_and_host_contexts(), || fri_parameters::<F>(QUERIES));
+    let (data, ours) = fill_the_device(&OurPcs::new(dft_on(&context), value_mmcs(), fri()));
+    assert_eq!(data.places().next(), Some(Place::Host));
+    assert!(ours == fill_the_device(&StockPcs::new(Default::default(), value_mmcs(), fri())).1);
+}
