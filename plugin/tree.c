@@ -37,7 +37,7 @@ static tree_sizes choose_sizes(const tuning *tune, const plan_shape *shape) {
   uint64_t most_points = tune->tree_bytes / (2 * point_bytes * (depth + 1));
   depth = smaller(depth, floor_log2(most_points));
   tree_sizes sizes = {.chunk = UINT64_C(1) << log_chunk, .leaves = UINT64_C(1) << depth};
-  uint64_t trees = smaller(((shape->point_count - 1) >> depth) + 1, larger(most_points >> log_chunk, 1));
+  uint64_t trees = larger(smaller(((shape->point_count - 1) >> depth) + 1, most_points >> log_chunk), 1);
   sizes.point_group = trees * sizes.leaves;
   sizes.batch_group = smaller(shape->batch, (tune->group_bytes >> log_chunk) / (4 * trees * point_bytes) + 1);
   return sizes;
