@@ -113,31 +113,51 @@ static void tabulate_points(const dot_run *shared, scratch *own, block part) {
   }
 }
 
-// Also gives the memory of the same units one chunk further on.
-static lookahead load_units(const dot_run *shared, strip out, block part, size_t first, size_t count, uint64_t row,
-                            uint64_t rows) {
-  const dot *self = shared->self;
-  const job_view *view = &self->base.work.a;
+// The first units of a tile may stay in the caller's memory. The rest are loaded.
+typedef struct unit_tile {
+  size_t units, direct;
+  run memory; // of the first
+  lookahead ahead;
+} unit_tile;
+
+static void load_across(const dot *self, strip out, unit_tile *units, uint64_t columns) {
   const algebra *a = &self->base.algebra;
-  uint64_t stride = view->column_stride * a->element_bytes;
-  run column = column_run(a, view, shared->data->a, part.first_column + (self->across ? 0 : first), row, rows);
+  uint64_t stride = units->memory.part_stride;
+  if (a->kernels->sweep && stride == a->element_bytes) units->direct = columns >> a->lane_bits;
   bundle bundles[MAX_UNITS];
-  tile shape = {.bundles = bundles, .pitch = self->terms + 1, .rows = rows, .row_stride = column.stride};
-  uint64_t columns = self->across ? smaller(count * a->lanes, part.columns - first * a->lanes) : count;
-  for (uint64_t done = 0; done < columns; done += a->lanes) {
+  tile shape = {
+      .bundles = bundles, .pitch = self->terms + 1, .rows = units->memory.count, .row_stride = units->memory.stride};
+  for (uint64_t done = units->direct * a->lanes; done < columns; done += a->lanes) {
     bundle *next = &bundles[shape.bundle_count++];
     bundle_clear(next);
-    bundle_append(next, a->element_bytes, (self->across ? first * a->lanes + done : 0) * stride, stride,
-                  (unsigned)smaller(a->lanes, columns - done));
+    bundle_append(next, a->element_bytes, done * stride, stride, (unsigned)smaller(a->lanes, columns - done));
   }
+  if (shape.bundle_count) a->kernels->load(a->modulus, &shape, out.data, units->memory.memory);
+}
+
+static unit_tile load_units(const dot_run *shared, strip out, block part, size_t first, uint64_t row, uint64_t rows) {
+  const dot *self = shared->self;
+  const job *work = &self->base.work;
+  const algebra *a = &self->base.algebra;
+  uint64_t unit_columns = self->across ? a->lanes : 1;
+  unit_tile units = {.units = smaller(self->tile_units, part.units - first)};
+  uint64_t columns = smaller(units.units * unit_columns, part.columns - first * unit_columns);
+  units.memory = column_run(a, &work->a, shared->data->a, part.first_column + first * unit_columns, row, rows);
+  units.memory.part_stride = work->a.column_stride * a->element_bytes;
   if (self->across) {
-    a->kernels->load(a->modulus, &shape, out.data, column.memory);
+    load_across(self, out, &units, columns);
+  } else if (a->kernels->sweep && units.memory.stride == a->element_bytes && rows % a->lanes == 0) {
+    units.direct = 1;
   } else {
-    out.pitch = shape.pitch * a->vector_bytes;
-    run_load(a, out, (run){column.memory, rows, column.stride, stride, (unsigned)count});
+    units.memory.degree = (unsigned)columns;
+    run_load(a, (strip){out.data, (self->terms + 1) * a->vector_bytes, 0}, units.memory);
   }
-  if (!self->fetch_ahead || row + 2 * rows > self->base.work.rows) return (lookahead){0};
-  return tile_lookahead(a, &shape, column.memory + rows * column.stride);
+  // The same units, one chunk further on.
+  if (self->fetch_ahead && row + 2 * rows <= work->rows && (work->a.column_stride == 1 || columns == 1)) {
+    units.ahead = lookahead_of(units.memory.memory + rows * units.memory.stride, columns * a->element_bytes,
+                               units.memory.stride, rows);
+  }
+  return units;
 }
 
 static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t chunk) {
@@ -151,12 +171,14 @@ static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t 
     strip_reduce(a, run_load(a, own->weights[q], weights), vectors);
   }
   for (size_t first = 0; first < part.units; first += self->tile_units) {
-    size_t units = smaller(self->tile_units, part.units - first);
-    lookahead ahead = load_units(shared, own->data, part, first, units, row, rows);
-    dot_task task = {.terms = self->across ? rows : vectors, .by_lane = self->across, .ahead = &ahead};
-    set_pace(&ahead, 1, units * part.points * work->out.degree * task.terms);
-    for (size_t unit = 0; unit < units; unit++) {
-      task.a = strip_at(a, own->data, unit * (self->terms + 1)).data;
+    unit_tile units = load_units(shared, own->data, part, first, row, rows);
+    dot_task task = {.terms = self->across ? rows : vectors, .by_lane = self->across, .ahead = &units.ahead};
+    set_pace(&units.ahead, 1, units.units * part.points * work->out.degree * task.terms);
+    for (size_t unit = 0; unit < units.units; unit++) {
+      bool direct = unit < units.direct;
+      task.a = direct ? units.memory.memory + unit * a->vector_bytes
+                      : strip_at(a, own->data, (unit - units.direct) * (self->terms + 1)).data;
+      task.stride = direct && self->across ? units.memory.stride : a->vector_bytes;
       for (size_t q = 0; q < part.points; q++) {
         task.out = strip_at(a, own->sums, q * self->block_units + first + unit);
         task.b = own->weights[q];

@@ -9,8 +9,10 @@ unsigned strip_zero_lanes(const algebra *a, strip x);
 // The field's Frobenius map, for strip_invert: degree^2 vectors.
 void write_frobenius(const algebra *a, strip out);
 
-// Inverts multipliers in place, and leaves zeros. Each spare strip has x's degree and room for the power of two that
-// is not below `count`, which also holds the halves of `count`, their halves, and so on.
-strip strip_invert(const algebra *a, strip x, size_t count, strip frobenius, const strip spare[4]);
+enum { INVERSION_VECTORS = 256, INVERSION_SPARES = 5 };
+
+// Inverts at most INVERSION_VECTORS of reduced data in place, and leaves zeros. Each spare strip has x's degree and
+// room for the power of two that is not below `count`, which also holds half of `count`, half of that, and so on.
+void strip_invert(const algebra *a, strip x, size_t count, strip frobenius, const strip spare[INVERSION_SPARES]);
 
 #endif

@@ -8,7 +8,7 @@
 #include "cpu/step.h"
 
 // An inversion's strips are longer, since each pays for one exponentiation.
-enum { STRIP_VECTORS = 32, INVERSION_VECTORS = 256, SPARE_STRIPS = 4, MAX_RUNGS = ZKPOLY_MAX_LOG_LENGTH + 1 };
+enum { STRIP_VECTORS = 32, MAX_RUNGS = ZKPOLY_MAX_LOG_LENGTH + 1 };
 
 typedef struct pointwise {
   cpu_step base;
@@ -27,7 +27,7 @@ typedef struct pointwise_run {
 } pointwise_run;
 
 typedef struct scratch {
-  strip x, spare[SPARE_STRIPS], partial;
+  strip x, spare[INVERSION_SPARES], partial;
   power_walk walk;
 } scratch;
 
@@ -51,7 +51,7 @@ static scratch take_scratch(const pointwise *self, arena *from) {
   const algebra *a = &self->base.algebra;
   unsigned degree = self->base.work.out.degree;
   scratch own = {.x = strip_take(a, from, self->vectors, degree)};
-  for (unsigned i = 0; i < SPARE_STRIPS; i++) own.spare[i] = strip_take(a, from, self->vectors, degree);
+  for (unsigned i = 0; i < INVERSION_SPARES; i++) own.spare[i] = strip_take(a, from, self->vectors, degree);
   own.partial = strip_take(a, from, MAX_RUNGS, degree);
   return own;
 }
@@ -130,11 +130,11 @@ static strip compute(const pointwise_run *shared, scratch *own, piece part) {
     case JOB_RAISE:
       strip_to_multipliers(a, x, count);
       for (unsigned i = 0; i < work->squarings; i++) strip_multiply(a, x, x, x, count);
-      break;
+      return a->data_is_multiplier ? x : strip_scale(a, x, x, a->data_one, count);
     default:
-      strip_invert(a, strip_to_multipliers(a, x, count), count, self->frobenius, own->spare);
+      strip_invert(a, strip_reduce(a, x, count), count, self->frobenius, own->spare);
+      return x;
   }
-  return a->data_is_multiplier ? x : strip_scale(a, x, x, a->data_one, count);
 }
 
 static void run_pieces(const void *argument, uint64_t first, uint64_t end, arena memory) {
@@ -210,7 +210,7 @@ static bool plan_pointwise(cpu_step *base) {
   const algebra *a = &base->algebra;
   choose_lines(self);
   unsigned degree = work->out.degree;
-  double products = (work->kind == JOB_INVERT ? 4.0 * degree : 2.0 + work->squarings) * degree * degree;
+  double products = (work->kind == JOB_INVERT ? 4.0 : 2.0 + work->squarings) * degree * degree;
   self->tasks = tasks_for(base, products * (double)(self->lines * divide_up(self->length, a->lanes)));
 
   arena own = {0}, shared = {0};

@@ -13,7 +13,7 @@ _ARITHMETIC = {
 # Each level's compiler flags and arithmetic. levels.c must list the same.
 _LEVELS = {
     "portable": ("", "field31 scalar64 scalar256 scalar384"),
-    "avx2": ("-mavx2", "field31 goldilocks limbs256 limbs384"),
+    "avx2": ("-mavx2 -mtune=haswell", "field31 goldilocks limbs256 limbs384"),
     "avx512": ("-mavx512f", "field31 goldilocks limbs256 limbs384"),
     "ifma": ("-mavx512f -mavx512ifma", "goldilocks limbs256 limbs384"),
 }
@@ -29,8 +29,7 @@ c_library(
 [c_library(
     name = "%s_%s" % (name, level),
     srcs = ["kernels.c"],
-    # Replacing temporaries would undo the interleaving of independent steps.
-    copts = ["-fno-tree-ter"] + [flag for flag in _LEVELS[level][0].split(" ") if flag],
+    copts = [flag for flag in _LEVELS[level][0].split(" ") if flag],
     local_defines = [
         "LEVEL_" + level.upper(),
         "KERNELS=%s_%s" % (name, level),

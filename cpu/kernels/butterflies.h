@@ -4,9 +4,21 @@
 // Blocks up to this size go through all their stages before the next is touched.
 enum { FIRST_LEVEL_BYTES = 16384 };
 
+#ifndef UNIFORM_SPAN
+#define UNIFORM_SPAN 1
+INLINE void multiply_twiddle(const modulus *m, twiddle *out, const vector *a, const vector *b) {
+  *out = make_twiddle(m, multiply(m, *a, *b));
+}
+INLINE void span_twiddle(const modulus *m, twiddle *entry) { (void)m, (void)entry; }
+#endif
+
 // The table starts with the scale.
 INLINE size_t stage_start(unsigned stage, bool varying) {
-  return varying ? (size_t)1 << stage : ((size_t)1 << stage) / LANES + stage + 1;
+  return varying ? (size_t)1 << stage : (((size_t)1 << stage) / LANES + stage + 1) * UNIFORM_SPAN;
+}
+
+static size_t table_bytes(unsigned stages) {
+  return larger(stage_start(stages, true), stage_start(stages, false)) * sizeof(twiddle);
 }
 
 static void make_twiddles(const void *shared, const twiddle_table *table, const void *z, const void *scale) {
@@ -21,10 +33,16 @@ static void make_twiddles(const void *shared, const twiddle_table *table, const 
       *(twiddle *)table->entries = make_twiddle(m, *(const vector *)scale);
       power = multiply(m, power, *(const vector *)scale);
     }
-    if (table->varying || !stage) *entry = make_twiddle(m, power);
-    for (size_t i = table->varying || !stage; i < count; i++) {
-      entry[i] =
-          make_twiddle(m, multiply(m, table->varying ? spread_lane(root + i / LANES, i % LANES) : root[i], power));
+    for (size_t i = 0; i < count; i++, entry += table->varying ? 1 : UNIFORM_SPAN) {
+      if (table->varying ? !i : !stage) {
+        *entry = make_twiddle(m, power);
+      } else if (table->varying) {
+        vector same = spread_lane(root + i / LANES, i % LANES);
+        multiply_twiddle(m, entry, &same, &power);
+      } else {
+        multiply_twiddle(m, entry, &root[i], &power);
+      }
+      if (!table->varying) span_twiddle(m, entry);
     }
     if (stage) power = multiply(m, power, power);
   }
@@ -44,9 +62,9 @@ INLINE void read_twiddles(multiplier *w, const twiddle *table, unsigned stage, s
   UNROLLED for (unsigned j = 0; j < stages; j++) {
     const twiddle *start = table + stage_start(stage + j, varying);
     size_t index = block << j;
-    UNROLLED for (unsigned s = 0; s < 1U << j; s++) {
-      w[(1U << j) + s] =
-          varying ? whole_multiplier(start + index + s) : lane_multiplier(start + index / LANES, index % LANES + s);
+    UNROLLED for (unsigned s = 0, count = 1U << j; s < count; s++) {
+      w[(1U << j) + s] = varying ? whole_multiplier(start + index + s)
+                                 : lane_multiplier(start + index / LANES * UNIFORM_SPAN, index % LANES + s);
     }
   }
 }
@@ -57,12 +75,12 @@ INLINE void run_group(const modulus *m, vector *v, const multiplier *w, unsigned
   multiplier own[GROUP];
   UNROLLED for (unsigned j = 0; j < stages; j++) {
     unsigned half = count >> j;
-    EACH(i) x[i] = v[i + i / half * half];
-    EACH(i) y[i] = v[i + i / half * half + half];
-    EACH(i) own[i] = w[(1U << j) + i / half];
+    EACH (i) x[i] = v[i + i / half * half];
+    EACH (i) y[i] = v[i + i / half * half + half];
+    EACH (i) own[i] = w[(1U << j) + i / half];
     butterfly(m, x, y, own, count);
-    EACH(i) v[i + i / half * half] = x[i];
-    EACH(i) v[i + i / half * half + half] = y[i];
+    EACH (i) v[i + i / half * half] = x[i];
+    EACH (i) v[i + i / half * half + half] = y[i];
   }
 }
 
@@ -81,21 +99,21 @@ INLINE void run_round(const modulus *shared, const twiddle *table, span part, un
     read_twiddles(w, table, part.stage, block, stages, varying);
     for (vector *at = part.data; at < part.data + stride; at += width) {
       if (fetching) fetch_ahead(part.ahead + !part.ahead->lines, count * stages);
-      if (count == 1) {
-        butterfly(m, at, at + stride, &w[1], 1);
-        continue;
-      }
+#if GROUP_STAGES == 1
+      butterfly(m, at, at + stride, &w[1], 1);
+#else
       vector v[2 * GROUP];
       UNROLLED for (unsigned i = 0; i < 2 * count; i++) v[i] = at[i / width * stride + i % width];
       run_group(m, v, w, stages, count);
       UNROLLED for (unsigned i = 0; i < 2 * count; i++) at[i / width * stride + i % width] = v[i];
+#endif
     }
   }
 }
 
 // Gives the compiler a constant number of stages.
 INLINE void try_round(const modulus *m, const twiddle_table *table, const span *part, unsigned stages, unsigned known) {
-  if (stages != known || (known > ROUND_STAGES && known != GROUP_STAGES)) return;
+  if (stages != known || known > GROUP_STAGES || (known > ROUND_STAGES && known != GROUP_STAGES)) return;
   if (table->varying) {
     run_round(m, table->entries, *part, known, 2 * GROUP >> known, true);
   } else {
@@ -104,7 +122,7 @@ INLINE void try_round(const modulus *m, const twiddle_table *table, const span *
 }
 
 OUTLINE void choose_round(const modulus *m, const twiddle_table *table, const span *part, unsigned stages) {
-  if (GROUP == 1 || part->size < 2 * GROUP) {
+  if (GROUP > 1 && part->size < 2 * GROUP) {
     run_round(m, table->entries, *part, 1, 1, table->varying);
     return;
   }

@@ -78,8 +78,8 @@ INLINE vector multiply(const modulus *m, vector a, vector b) {
 // Of up to four products of reduced values.
 INLINE vector sum_of_products(const modulus *m, const vector *a, const vector *b, unsigned count) {
   words even = {0}, odd = {0};
-  EACH(i) even += multiply_low_halves((words)a[i], (words)b[i]);
-  EACH(i) odd += multiply_low_halves(odd_halves((words)a[i]), odd_halves((words)b[i]));
+  EACH (i) even += multiply_low_halves((words)a[i], (words)b[i]);
+  EACH (i) odd += multiply_low_halves(odd_halves((words)a[i]), odd_halves((words)b[i]));
   vector multiple = high_halves(matching_multiple(m, even), matching_multiple(m, odd));
   return subtract(m, count > 2 ? reduce(m, high_halves(even, odd)) : high_halves(even, odd), multiple);
 }
@@ -107,19 +107,19 @@ INLINE vector scale_loosely(const modulus *m, vector x, const multiplier *w) {
 INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
   words even[GROUP], odd[GROUP];
   vector product[GROUP], less[GROUP];
-  EACH(i) odd[i] = odd_halves((words)y[i]);
-  EACH(i) even[i] = multiply_low_halves((words)y[i], w[i].even_quotient);
-  EACH(i) odd[i] = multiply_low_halves(odd[i], w[i].odd_quotient);
-  EACH(i) product[i] = y[i] * w[i].value;
-  EACH(i) less[i] = high_halves(even[i], odd[i]);
-  EACH(i) less[i] *= m->p;
-  EACH(i) x[i] = reduce(m, x[i]);
-  EACH(i) product[i] -= less[i];
-  EACH(i) less[i] = product[i] - m->p;
-  EACH(i) y[i] = x[i] + m->p;
-  EACH(i) product[i] = minimum(product[i], less[i]);
-  EACH(i) x[i] += product[i];
-  EACH(i) y[i] -= product[i];
+  EACH (i) odd[i] = odd_halves((words)y[i]);
+  EACH (i) even[i] = multiply_low_halves((words)y[i], w[i].even_quotient);
+  EACH (i) odd[i] = multiply_low_halves(odd[i], w[i].odd_quotient);
+  EACH (i) product[i] = y[i] * w[i].value;
+  EACH (i) less[i] = high_halves(even[i], odd[i]);
+  EACH (i) less[i] *= m->p;
+  EACH (i) x[i] = reduce(m, x[i]);
+  EACH (i) product[i] -= less[i];
+  EACH (i) less[i] = product[i] - m->p;
+  EACH (i) y[i] = x[i] + m->p;
+  EACH (i) product[i] = minimum(product[i], less[i]);
+  EACH (i) x[i] += product[i];
+  EACH (i) y[i] -= product[i];
 }
 
 // Two products fit a word. A `uniform` b is the same in every lane.

@@ -25,11 +25,6 @@ typedef struct multiplier {
   vector for_low[2], for_high[2];
 } multiplier;
 
-// For each power of h: the total mod 2^64, and the total of the high halves of what was added.
-typedef struct sum {
-  words wrapped[3], high[3];
-} sum;
-
 INLINE vector spread(const element *x) { return all_words(x->limb[0]); }
 INLINE vector spread_lane(const vector *x, size_t index) { return all_words(((const lane *)x)[index]); }
 INLINE unsigned zero_lanes(vector x) { return zero_words(x); }
@@ -81,30 +76,30 @@ INLINE multiplier lane_multiplier(const twiddle *w, size_t index) {
 // `out` may be a or b.
 INLINE void subtract_each(const modulus *m, vector *out, const vector *a, const vector *b, unsigned count) {
   word_mask borrow[GROUP];
-  EACH(i) borrow[i] = below(a[i], b[i]);
-  EACH(i) out[i] = a[i] - b[i];
-  EACH(i) out[i] = add_where(borrow[i], out[i], m->p);
+  EACH (i) borrow[i] = below(a[i], b[i]);
+  EACH (i) out[i] = a[i] - b[i];
+  EACH (i) out[i] = add_where(borrow[i], out[i], m->p);
 }
 
 INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
   vector y_high[GROUP], low[GROUP], plus[GROUP], minus[GROUP];
   word_mask wrapped[GROUP];
-  EACH(i) y_high[i] = odd_halves(y[i]);
-  EACH(i) plus[i] = multiply_low_halves(y[i], w[i].for_low[0]);
-  EACH(i) minus[i] = multiply_low_halves(y_high[i], w[i].for_high[0]);
-  EACH(i) wrapped[i] = below(plus[i], minus[i]);
-  EACH(i) low[i] = plus[i] - minus[i];
-  EACH(i) minus[i] = multiply_low_halves(y_high[i], w[i].for_high[1]);
-  EACH(i) plus[i] = multiply_low_halves(y[i], w[i].for_low[1]);
-  EACH(i) minus[i] = add_where(wrapped[i], minus[i], m->half);
-  EACH(i) plus[i] += low[i] >> 32;
-  EACH(i) low[i] = multiply_low_halves(low[i], m->wrap);
+  EACH (i) y_high[i] = odd_halves(y[i]);
+  EACH (i) plus[i] = multiply_low_halves(y[i], w[i].for_low[0]);
+  EACH (i) minus[i] = multiply_low_halves(y_high[i], w[i].for_high[0]);
+  EACH (i) wrapped[i] = below(plus[i], minus[i]);
+  EACH (i) low[i] = plus[i] - minus[i];
+  EACH (i) minus[i] = multiply_low_halves(y_high[i], w[i].for_high[1]);
+  EACH (i) plus[i] = multiply_low_halves(y[i], w[i].for_low[1]);
+  EACH (i) minus[i] = add_where(wrapped[i], minus[i], m->half);
+  EACH (i) plus[i] += low[i] >> 32;
+  EACH (i) low[i] = multiply_low_halves(low[i], m->wrap);
   subtract_each(m, plus, plus, minus, count);
   subtract_each(m, plus, plus, low, count);
   subtract_each(m, y, x, plus, count);
-  EACH(i) x[i] += plus[i];
-  EACH(i) wrapped[i] = below(x[i], plus[i]);
-  EACH(i) x[i] = add_where(wrapped[i], x[i], m->wrap);
+  EACH (i) x[i] += plus[i];
+  EACH (i) wrapped[i] = below(x[i], plus[i]);
+  EACH (i) x[i] = add_where(wrapped[i], x[i], m->wrap);
 }
 
 INLINE vector scale_loosely(const modulus *m, vector x, const multiplier *w) {
@@ -112,6 +107,35 @@ INLINE vector scale_loosely(const modulus *m, vector x, const multiplier *w) {
   butterfly(m, &product, &x, w, 1);
   return product;
 }
+
+#ifdef LEVEL_IFMA
+// For each half of b: the totals of a's low 52 bits times it, low and high, and of a's other bits times it.
+typedef struct sum {
+  words low[2], high[2], top[2];
+} sum;
+
+INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {
+  (void)uniform;
+  UNROLLED for (unsigned i = 0; i < 4; i++) {
+    words x = a[i / 2], half = b[i / 2] & m->wrap;
+    if (i % 2) half = b[i / 2] >> 32;
+    total->low[i % 2] = add_low_product(total->low[i % 2], x, half);
+    total->high[i % 2] = add_high_product(total->high[i % 2], x, half);
+    total->top[i % 2] = add_low_product(total->top[i % 2], x >> 52, half);
+  }
+}
+
+INLINE vector finish_sum(const modulus *m, const sum *total) {
+  const vector digits[] = {total->low[0], total->low[1], total->high[0] + total->top[0],
+                           total->high[1] + total->top[1]};
+  const vector places[] = {all_words(1), m->half, all_words(1ULL << 52), m->wrap << 20};
+  return sum_of_products(m, digits, places, 4);
+}
+#else
+// For each power of h: the total mod 2^64, and the total of the high halves of what was added.
+typedef struct sum {
+  words wrapped[3], high[3];
+} sum;
 
 INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {
   (void)m, (void)uniform;
@@ -133,3 +157,4 @@ INLINE vector finish_sum(const modulus *m, const sum *total) {
   vector low = add(m, multiply(m, digit[0], all_words(1)), multiply(m, digit[1], m->half));
   return add(m, add(m, low, digit[2]), multiply(m, digit[3], m->p - 1));
 }
+#endif

@@ -1,4 +1,9 @@
 // The build defines one LEVEL_, the ARITHMETIC header with its WORDS, and KERNELS, the name of the table.
+#ifndef __clang__
+// These would undo the order of steps, which is chosen to hide latency and to stay within the registers.
+#pragma GCC optimize("no-tree-ter", "no-tree-reassoc")
+#endif
+
 #include "cpu/kernels/kernels.h"
 
 #include "cpu/kernels/simd.h"
@@ -45,7 +50,7 @@ const kernels KERNELS = {
     .radix_bits = RADIX_BITS,
     .product_picoseconds = PRODUCT_PICOSECONDS,
     .vector_bytes = sizeof(vector),
-    .twiddle_bytes = sizeof(twiddle),
+    .table_bytes = table_bytes,
     .modulus_bytes = sizeof(modulus),
     .prepare = prepare,
     .spread = spread_element,

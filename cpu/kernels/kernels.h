@@ -68,7 +68,7 @@ typedef struct product_rule {
 
 // What `butterflies` multiplies by: one twiddle for each block of each stage, or with `varying` one for each lane.
 typedef struct twiddle_table {
-  void *entries;     // at most 2^stages + stages + 1 twiddles
+  void *entries;
   const void *roots; // with w of order 2^stages, lane s is w to the power of s with its stages - 1 bits reversed
   unsigned stages;
   bool varying;
@@ -103,12 +103,13 @@ typedef struct sweep {
   lookahead *ahead;       // two
 } sweep;
 
-// For each part of b, the sum of a[i] b[i], where `a` is as loaded and b is reduced.
+// For each part of b, the sum of a[i] b[i], where b is reduced and `a` is as loaded. Kernels that can sweep also
+// take whole vectors where they lie in memory.
 typedef struct dot_task {
   strip out, b;
   const void *a;
-  size_t terms;
-  bool by_lane; // b[i] is the i-th of b's lanes
+  size_t terms, stride; // in bytes; that of an array, unless `a` is in the caller's memory
+  bool by_lane;         // b[i] is the i-th of b's lanes
   lookahead *ahead;
 } dot_task;
 
@@ -116,7 +117,8 @@ typedef struct kernels {
   unsigned lanes, radix_bits;
   unsigned sweep_stages, sweep_planes; // of a round, and of scratch memory
   unsigned product_picoseconds;        // roughly, for one vector; decides how many threads a job is worth
-  size_t vector_bytes, twiddle_bytes, modulus_bytes;
+  size_t vector_bytes, modulus_bytes;
+  size_t (*table_bytes)(unsigned stages); // of a twiddle_table's entries
 
   // The other functions take what this writes.
   void (*prepare)(void *modulus, const field *f);

@@ -8,7 +8,7 @@
 #define EACH_ROW UNROLLED
 #else
 #define LIMB_BITS 29
-#define BORROW_BITS 29
+#define BORROW_BITS 36
 #define PRODUCT_PICOSECONDS (2500 * WORDS * WORDS)
 #define EACH_ROW _Pragma("GCC unroll 1")
 #endif
@@ -28,16 +28,27 @@ typedef struct vector {
 } vector;
 
 typedef struct modulus {
-  vector p, complement; // R - p
-  vector bias[2];       // p and 2 p, where each limb has borrowed 2^BORROW_BITS from the next
-  vector radix;
+  vector p, complement;                      // R - p
+  vector bias[2];                            // p and 2 p, where each limb has borrowed 2^BORROW_BITS from the next
+  vector radix, shifted_radix, limb_inverse; // R, R 2^LIMB_BITS and 1 / 2^LIMB_BITS
   words negated_inverse;
-  words reciprocal; // just under 2^(ESTIMATE_SHIFT + 32) / p
-  bool small;       // too small for `reciprocal`
+  words top_of_p;   // from ESTIMATE_SHIFT up
+  words reciprocal; // just under 2^(ESTIMATE_SHIFT + reciprocal_shift) / p, of about 30 bits
+  unsigned reciprocal_shift;
+  bool small; // p is too small for those
 } modulus;
 
 typedef vector twiddle;
-typedef vector multiplier;
+
+// A twiddle w that serves every lane is followed by more, to make the table of w 2^((i + 2) LIMB_BITS) for each limb i.
+// A product then has one row of LIMBS limbs, and needs two steps of reduction rather than LIMBS.
+#define UNIFORM_SPAN LIMBS
+
+typedef struct multiplier {
+  const twiddle *entry;
+  size_t lane;
+  bool uniform;
+} multiplier;
 
 typedef struct sum {
   words limb[2 * LIMBS];
@@ -107,12 +118,21 @@ INLINE void carry(words *limb, unsigned count) {
 
 static void prepare_modulus(modulus *m, const field *f) {
   element radix = element_shift(f, f->radix, RADIX_BITS - 64 * WORDS);
+  element limb_inverse = element_shift(f, f->radix_inverse, 64 * WORDS - LIMB_BITS);
+  element shifted_radix = element_shift(f, radix, LIMB_BITS);
   uint64_t top = f->modulus.limb[WORDS - 1];
   m->p = spread(&f->modulus);
   m->radix = spread(&radix);
+  m->shifted_radix = spread(&shifted_radix);
+  m->limb_inverse = spread(&limb_inverse);
   m->negated_inverse = all_words(f->negated_inverse & LIMB_MASK);
-  m->reciprocal = all_words(UINT64_MAX / ((top >> (ESTIMATE_SHIFT - 32) % 64) + 1));
-  m->small = !(top >> (ESTIMATE_SHIFT + 2) % 64);
+  m->small = f->bits < ESTIMATE_SHIFT + 4;
+  m->top_of_p = all_words(top >> ESTIMATE_SHIFT % 64);
+  if (!m->small) {
+    // 2^(bits + 29) / p, from the top 32 bits of p.
+    m->reciprocal = all_words((1ULL << 61) / ((top >> (f->bits - 32) % 64) + 1) - 1);
+    m->reciprocal_shift = f->bits + 29 - ESTIMATE_SHIFT;
+  }
   for (unsigned i = 0; i < LIMBS; i++) {
     uint64_t borrowed = (i + 1 < LIMBS ? 1ULL << BORROW_BITS : 0) - (i ? 1ULL << (BORROW_BITS - LIMB_BITS) : 0);
     m->complement.limb[i] = LIMB_MASK + !i - m->p.limb[i];
@@ -133,7 +153,15 @@ INLINE void add_row(words *total, words a, const vector *b) {
   }
 }
 
-// Divides the LIMBS + 1 limbs of the total by 2^LIMB_BITS, modulo p.
+// A limb without its carry, as an operand. IFMA ignores those bits itself.
+INLINE words digit(words limb) { return limb & (LIMB_BITS < 32 ? LIMB_MASK : UINT64_MAX); }
+
+INLINE void shift_down(words *total) {
+  UNROLLED for (unsigned j = 0; j < LIMBS; j++) total[j] = total[j + 1];
+  total[LIMBS] = (words){0};
+}
+
+// These two divide the LIMBS + 1 limbs of the total by 2^LIMB_BITS, modulo p. The first adds less than p.
 INLINE void drop_limb(const modulus *m, words *total) {
 #ifdef LEVEL_IFMA
   add_row(total, add_low_product((words){0}, total[0], m->negated_inverse), &m->p);
@@ -141,21 +169,37 @@ INLINE void drop_limb(const modulus *m, words *total) {
   add_row(total, multiply_low_halves(total[0], m->negated_inverse) & LIMB_MASK, &m->p);
 #endif
   total[1] += total[0] >> LIMB_BITS;
-  UNROLLED for (unsigned j = 0; j < LIMBS; j++) total[j] = total[j + 1];
-  total[LIMBS] = (words){0};
+  shift_down(total);
 }
 
-// Below 2 p.
-INLINE vector loose_product(const modulus *m, vector a, const vector *b) {
-  carry(a.limb, LIMBS);
-  words total[LIMBS + 1] = {{0}};
-  EACH_ROW for (unsigned i = 0; i < LIMBS; i++) {
-    add_row(total, a.limb[i], b);
+// This has half the latency, but adds up to 2^LIMB_BITS p, so the last two limbs go the other way.
+INLINE void fold_limb(const modulus *m, words *total) {
+  words low = total[0];
+  shift_down(total);
+  total[0] += low >> LIMB_BITS;
+  add_row(total, digit(low), &m->limb_inverse);
+}
+
+// Below 2 p. The carries of `a` are passed on as its limbs are used.
+INLINE void loose_product(const modulus *m, words total[LIMBS + 1], const vector *a, const vector *b) {
+  words limb = {0};
+  UNROLLED for (unsigned i = 0; i <= LIMBS; i++) total[i] = (words){0};
+  EACH_ROW for (unsigned i = 0; i < LIMBS - 2; i++) {
+    limb = a->limb[i] + (limb >> LIMB_BITS);
+    add_row(total, digit(limb), b);
+    fold_limb(m, total);
+  }
+  UNROLLED for (unsigned i = LIMBS - 2; i < LIMBS; i++) {
+    limb = a->limb[i] + (limb >> LIMB_BITS);
+    add_row(total, digit(limb), b);
     drop_limb(m, total);
   }
-  vector product;
-  UNROLLED for (unsigned i = 0; i < LIMBS; i++) product.limb[i] = total[i];
-  return product;
+}
+
+INLINE vector low_limbs(const words *total) {
+  vector x;
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) x.limb[i] = total[i];
+  return x;
 }
 
 // Reduces a value that is below 2 p modulo R.
@@ -171,24 +215,35 @@ INLINE vector settle(const modulus *m, vector x) {
 }
 
 OUTLINE void multiply_into(const modulus *m, vector *out, const vector *a, const vector *b) {
-  *out = settle(m, loose_product(m, *a, b));
+  words total[LIMBS + 1];
+  loose_product(m, total, a, b);
+  *out = settle(m, low_limbs(total));
 }
 
 INLINE vector multiply(const modulus *m, vector a, vector b) {
-  multiply_into(m, &a, &a, &b);
-  return a;
+  // Copies by limbs stay inline, where copies of whole structures would be calls.
+  vector left = low_limbs(a.limb), right = low_limbs(b.limb);
+  multiply_into(m, &left, &left, &right);
+  return low_limbs(left.limb);
 }
 
-// The top bits give a quotient that is right or one too small.
+INLINE words top_bits(const words *limb) { return bits_at(limb, LIMBS, LIMB_BITS, ESTIMATE_SHIFT, 32); }
+
+// The top limbs give a quotient that is nearly always right, and otherwise one too small. Adding 1 stands for the
+// carries from further down, and the reciprocal is small enough to make up for it.
 INLINE vector reduce(const modulus *m, vector x) {
   if (m->small) return multiply(m, x, m->radix);
-  carry(x.limb, LIMBS);
-  words quotient = multiply_low_halves(bits_at(x.limb, LIMBS, LIMB_BITS, ESTIMATE_SHIFT, 32), m->reciprocal) >> 32;
+  vector top = x;
+  top.limb[LIMBS - 3] += (top.limb[LIMBS - 4] >> LIMB_BITS) + 1;
+  carry(top.limb + LIMBS - 3, 3);
+  words quotient = multiply_low_halves(top_bits(top.limb), m->reciprocal) >> m->reciprocal_shift;
   words total[LIMBS + 1] = {{0}};
   UNROLLED for (unsigned i = 0; i < LIMBS; i++) total[i] = x.limb[i];
   add_row(total, quotient, &m->complement);
-  UNROLLED for (unsigned i = 0; i < LIMBS; i++) x.limb[i] = total[i];
-  return settle(m, x);
+  carry(total, LIMBS);
+  total[LIMBS - 1] &= LIMB_MASK;
+  bool sure = !zero_words((top_bits(total) - m->top_of_p) >> 63);
+  return __builtin_expect(sure, true) ? low_limbs(total) : settle(m, low_limbs(total));
 }
 
 INLINE vector add(const modulus *m, vector a, vector b) {
@@ -202,16 +257,57 @@ INLINE vector subtract(const modulus *m, vector a, vector b) {
 }
 
 INLINE twiddle make_twiddle(const modulus *m, vector x) { return (void)m, x; }
-INLINE multiplier whole_multiplier(const twiddle *w) { return *w; }
-INLINE multiplier lane_multiplier(const twiddle *w, size_t index) { return spread_lane(w, index); }
+INLINE multiplier whole_multiplier(const twiddle *w) { return (multiplier){w, 0, false}; }
+INLINE multiplier lane_multiplier(const twiddle *w, size_t index) { return (multiplier){w, index, true}; }
+
+// Twiddles need not be reduced. These are below 1.1 p, which still leaves their products below 2 p.
+OUTLINE void multiply_twiddle(const modulus *m, twiddle *out, const vector *a, const vector *b) {
+  words total[LIMBS + 1];
+  loose_product(m, total, a, b);
+  carry(total, LIMBS);
+  *out = low_limbs(total);
+}
+
+// The first twiddle comes as w R, which is the table's last but one.
+OUTLINE void span_twiddle(const modulus *m, twiddle *entry) {
+  multiply_into(m, &entry[LIMBS - 1], entry, &m->shifted_radix);
+  words total[LIMBS + 1] = {{0}};
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) total[i] = entry->limb[i];
+  EACH_ROW for (unsigned i = LIMBS - 1; i-- > 0;) {
+    entry[i] = low_limbs(total);
+    drop_limb(m, total);
+    carry(total, LIMBS);
+  }
+}
+
+// Below 2 p.
+INLINE void tabled_product(const modulus *m, words total[LIMBS + 1], const vector *a, const multiplier *w) {
+  words limb = {0};
+  UNROLLED for (unsigned i = 0; i <= LIMBS; i++) total[i] = (words){0};
+  EACH_ROW for (unsigned i = 0; i < LIMBS; i++) {
+    vector row = spread_lane(&w->entry[i], w->lane);
+    limb = a->limb[i] + (limb >> LIMB_BITS);
+    add_row(total, digit(limb), &row);
+  }
+  drop_limb(m, total);
+  drop_limb(m, total);
+}
 
 INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
   (void)count;
-  vector product = loose_product(m, *y, w);
-  if (BORROW_BITS == LIMB_BITS) carry(product.limb, LIMBS);
+  words product[LIMBS + 1], carried = {0};
+  if (w->uniform) {
+    tabled_product(m, product, y, w);
+  } else {
+    loose_product(m, product, y, w->entry);
+  }
   UNROLLED for (unsigned i = 0; i < LIMBS; i++) {
-    y->limb[i] = x->limb[i] + m->bias[1].limb[i] - product.limb[i];
-    x->limb[i] += product.limb[i];
+    // Narrow limbs' products fill their lanes, and pass on one carry each.
+    words limb = product[i];
+    if (LIMB_BITS < 32) limb = (limb & (i + 1 < LIMBS ? LIMB_MASK : UINT64_MAX)) + carried;
+    carried = product[i] >> LIMB_BITS;
+    y->limb[i] = x->limb[i] + m->bias[1].limb[i] - limb;
+    x->limb[i] += limb;
   }
 }
 
@@ -222,7 +318,7 @@ INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vect
     add_row(total->limb + i, a[0].limb[i], &b[0]);
     add_row(total->limb + i, a[1].limb[i], &b[1]);
   }
-  if (BORROW_BITS == LIMB_BITS) carry(total->limb, 2 * LIMBS);
+  if (LIMB_BITS < 32) carry(total->limb, 2 * LIMBS);
 }
 
 INLINE vector finish_sum(const modulus *m, const sum *total) {

@@ -12,11 +12,11 @@ INLINE void multiply_binomial(const modulus *shared, vector constant, strip out,
   vector left[4], right[8] = {{0}};
   for (size_t i = 0; i < vectors; i++) {
     if (!i || !repeat) {
-      EACH(k) right[count - 1 - k] = *part_of(&b, k, i);
+      EACH (k) right[count - 1 - k] = *part_of(&b, k, i);
       UNROLLED for (unsigned k = 0; k + 1 < count; k++) right[count + k] = multiply(&m, right[k], constant);
     }
-    EACH(k) left[k] = reduce(&m, *part_of(&a, k, i));
-    EACH(k) * part_of(&out, k, i) = sum_of_products(&m, left, right + count - 1 - k, count);
+    EACH (k) left[k] = reduce(&m, *part_of(&a, k, i));
+    EACH (k) *part_of(&out, k, i) = sum_of_products(&m, left, right + count - 1 - k, count);
   }
 }
 #endif
@@ -54,24 +54,41 @@ static void multiply_extended(const void *m, const product_rule *rule, const str
 }
 
 INLINE vector weight(const vector *b, size_t index, bool by_lane) {
+#ifdef WORDS
   return by_lane ? spread_lane(b + index / LANES, index % LANES) : b[index];
+#else
+  return by_lane ? spread_lane(b, index) : b[index];
+#endif
+}
+
+INLINE vector term(const char *at) {
+#ifdef WORDS
+  return *(const vector *)at;
+#else
+  return read_vector(at);
+#endif
 }
 
 // For `count` of b's parts at once, from `first`.
 INLINE void dot_parts(const modulus *m, const dot_task *task, unsigned first, unsigned count, bool by_lane) {
-  const vector *a = task->a, *b[DOT_PARTS];
-  const size_t terms = task->terms;
+  const vector *b[DOT_PARTS];
+  const char *at = task->a;
+  const size_t terms = task->terms, stride = task->stride;
   sum total[DOT_PARTS];
-  EACH(k) b[k] = part_of(&task->b, first + k, 0);
-  EACH(k) total[k] = (sum){0};
+  EACH (k) b[k] = part_of(&task->b, first + k, 0);
+  EACH (k) total[k] = (sum){0};
   for (size_t start = 0; start + 1 < terms; start += 16) {
     if (task->ahead->lines) fetch_ahead(task->ahead, 16 * count);
-    for (size_t i = start; i < start + 16 && i + 1 < terms; i += 2) {
-      EACH(k)
-      accumulate(m, &total[k], a + i, (vector[]){weight(b[k], i, by_lane), weight(b[k], i + 1, by_lane)}, by_lane);
+    for (size_t i = start; i < start + 16 && i + 1 < terms; i += 2, at += 2 * stride) {
+#ifdef WORDS
+      const vector *a = (const vector *)at;
+#else
+      const vector a[] = {term(at), term(at + stride)};
+#endif
+      EACH (k) accumulate(m, &total[k], a, (vector[]){weight(b[k], i, by_lane), weight(b[k], i + 1, by_lane)}, by_lane);
     }
   }
-  EACH(k) * part_of(&task->out, first + k, 0) = finish_sum(m, &total[k]);
+  EACH (k) *part_of(&task->out, first + k, 0) = finish_sum(m, &total[k]);
 }
 
 // Returns the first part that is left.
@@ -91,6 +108,6 @@ static void dot(const void *m, const dot_task *task) {
   for (unsigned k = 0; k < task->b.degree && task->terms % 2; k++) {
     size_t last = task->terms - 1;
     vector *out = part_of(&task->out, k, 0), b = weight(part_of(&task->b, k, 0), last, task->by_lane);
-    *out = add(m, *out, multiply(m, ((const vector *)task->a)[last], b));
+    *out = add(m, *out, multiply(m, term((const char *)task->a + last * task->stride), b));
   }
 }

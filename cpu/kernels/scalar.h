@@ -103,7 +103,7 @@ INLINE multiplier whole_multiplier(const twiddle *w) { return *w; }
 INLINE multiplier lane_multiplier(const twiddle *w, size_t index) { return w[index]; }
 
 INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
-  EACH(i) {
+  EACH (i) {
     vector product = multiply(m, y[i], w[i]);
     y[i] = subtract(m, x[i], product);
     x[i] = add(m, x[i], product);

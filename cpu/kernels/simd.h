@@ -23,7 +23,11 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline))
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define UNROLLED // instrumented code would take minutes to compile
+#else
 #define UNROLLED _Pragma("GCC unroll 32")
+#endif
 // One step of `count` independent computations. Written step by step, they hide each other's latency; a processor's own
 // reordering does not look far enough ahead for that.
 #define EACH(i) UNROLLED for (unsigned i = 0; (i) < count; (i)++)

@@ -25,9 +25,9 @@ INLINE void sweep_step(const modulus *m, const sweep_run *run, const sweep_twidd
   // A butterfly's second operand may be any bit pattern.
   if (run->scales) {
     multiplier scale = whole_multiplier(run->table->entries);
-    EACH(i) v[i] = scale_loosely(m, v[i], &scale);
+    EACH (i) v[i] = scale_loosely(m, v[i], &scale);
   } else if (run->admits) {
-    EACH(i) v[i] = admit(m, v[i]);
+    EACH (i) v[i] = admit(m, v[i]);
   }
   run_group(m, v, own->w, stages, count);
   write_results(m, run, spot, v, 2 * count, width);

@@ -74,39 +74,39 @@ INLINE gaussian minus(gaussian a, gaussian b) { return (gaussian){a.real - b.rea
 
 INLINE void multiply_rows(gaussian *x, const gaussian_twiddle *w, unsigned count) {
   words real[4], imaginary[4], wrapped[4];
-  EACH(r) imaginary[r] = add_low_product((words){0}, x[r].real, w[r].for_real.imaginary);
-  EACH(r) real[r] = add_low_product((words){0}, x[r].real, w[r].for_real.real);
-  EACH(r) wrapped[r] = add_high_product((words){0}, x[r].real, w[r].for_real.imaginary);
-  EACH(r) imaginary[r] = add_low_product(imaginary[r], x[r].imaginary, w[r].for_imaginary.imaginary);
-  EACH(r) real[r] = add_low_product(real[r], x[r].imaginary, w[r].for_imaginary.real);
-  EACH(r) wrapped[r] = add_high_product(wrapped[r], x[r].imaginary, w[r].for_imaginary.imaginary);
-  EACH(r) imaginary[r] = add_high_product(imaginary[r] >> 4, x[r].real, w[r].for_real.real);
-  EACH(r) x[r].real = (real[r] >> 4) - wrapped[r];
-  EACH(r) x[r].imaginary = add_high_product(imaginary[r], x[r].imaginary, w[r].for_imaginary.real);
+  EACH (r) imaginary[r] = add_low_product((words){0}, x[r].real, w[r].for_real.imaginary);
+  EACH (r) real[r] = add_low_product((words){0}, x[r].real, w[r].for_real.real);
+  EACH (r) wrapped[r] = add_high_product((words){0}, x[r].real, w[r].for_real.imaginary);
+  EACH (r) imaginary[r] = add_low_product(imaginary[r], x[r].imaginary, w[r].for_imaginary.imaginary);
+  EACH (r) real[r] = add_low_product(real[r], x[r].imaginary, w[r].for_imaginary.real);
+  EACH (r) wrapped[r] = add_high_product(wrapped[r], x[r].imaginary, w[r].for_imaginary.imaginary);
+  EACH (r) imaginary[r] = add_high_product(imaginary[r] >> 4, x[r].real, w[r].for_real.real);
+  EACH (r) x[r].real = (real[r] >> 4) - wrapped[r];
+  EACH (r) x[r].imaginary = add_high_product(imaginary[r], x[r].imaginary, w[r].for_imaginary.real);
 }
 
 // Gives a loose word that is 16 too large. 2^64 = 2^32 - 1, and 2^96 = -1.
 INLINE void pack(const modulus *m, vector *out, gaussian *x, unsigned count) {
   words upper[4];
   word_mask wrapped[4];
-  EACH(r) x[r].imaginary += x[r].real >> 48;
-  EACH(r) upper[r] = multiply_low_halves(x[r].imaginary >> 16, m->wrap);
-  EACH(r) out[r] = (x[r].real & LIMB_MASK) | x[r].imaginary << 48;
-  EACH(r) upper[r] += 16 - (x[r].imaginary >> 48);
-  EACH(r) out[r] += upper[r];
-  EACH(r) wrapped[r] = below(out[r], upper[r]);
-  EACH(r) out[r] = add_where(wrapped[r], out[r], m->wrap);
+  EACH (r) x[r].imaginary += x[r].real >> 48;
+  EACH (r) upper[r] = multiply_low_halves(x[r].imaginary >> 16, m->wrap);
+  EACH (r) out[r] = (x[r].real & LIMB_MASK) | x[r].imaginary << 48;
+  EACH (r) upper[r] += 16 - (x[r].imaginary >> 48);
+  EACH (r) out[r] += upper[r];
+  EACH (r) wrapped[r] = below(out[r], upper[r]);
+  EACH (r) out[r] = add_where(wrapped[r], out[r], m->wrap);
 }
 
 INLINE void sweep_step(const modulus *m, const sweep_run *run, const sweep_twiddles *own, sweep_spot spot,
                        unsigned stages, unsigned width) {
   const unsigned count = 1U << stages;
   gaussian x[4];
-  EACH(r) x[r].real = read_spot(spot, run->from[r]);
+  EACH (r) x[r].real = read_spot(spot, run->from[r]);
   if (run->reads) {
-    EACH(r) x[r] = (gaussian){x[r].real & LIMB_MASK, x[r].real >> 48};
+    EACH (r) x[r] = (gaussian){x[r].real & LIMB_MASK, x[r].real >> 48};
   } else {
-    EACH(r) x[r].imaginary = read_spot(spot, run->from[r] + run->plane);
+    EACH (r) x[r].imaginary = read_spot(spot, run->from[r] + run->plane);
   }
   multiply_rows(x + 1, own->w + 1, count - 1);
   if (run->scales) {
@@ -134,7 +134,7 @@ INLINE void sweep_step(const modulus *m, const sweep_run *run, const sweep_twidd
     pack(m, packed, x, count);
     write_results(m, run, spot, packed, count, width);
   } else {
-    EACH(r) write_spot(spot, run->to[r], x[r].real);
-    EACH(r) write_spot(spot, run->to[r] + run->plane, x[r].imaginary);
+    EACH (r) write_spot(spot, run->to[r], x[r].real);
+    EACH (r) write_spot(spot, run->to[r] + run->plane, x[r].imaginary);
   }
 }

@@ -64,11 +64,11 @@ INLINE void write_spot(sweep_spot spot, size_t offset, vector x) {
 INLINE void write_results(const modulus *m, const sweep_run *run, sweep_spot spot, vector *v, unsigned count,
                           unsigned width) {
   if (run->row_scales) {
-    EACH(i) v[i] = multiply(m, v[i], spread_lane(run->row_scales, spot.row + i / width));
+    EACH (i) v[i] = multiply(m, v[i], spread_lane(run->row_scales, spot.row + i / width));
   } else if (run->reduces) {
-    EACH(i) v[i] = reduce(m, v[i]);
+    EACH (i) v[i] = reduce(m, v[i]);
   }
-  EACH(i) write_spot(spot, run->to[i / width] + i % width * sizeof(vector), v[i]);
+  EACH (i) write_spot(spot, run->to[i / width] + i % width * sizeof(vector), v[i]);
 }
 
 #ifdef LEVEL_IFMA
@@ -114,7 +114,7 @@ INLINE void sweep_blocks(const modulus *shared, const sweep_round *part, unsigne
                    .admits = reads && whole->first,
                    .scales = reads && whole->scale,
                    .reduces = writes && whole->last};
-  UNROLLED for (unsigned i = 0; i < 1U << stages; i++) {
+  UNROLLED for (unsigned i = 0, count = 1U << stages; i < count; i++) {
     run.from[i] = row_offset(&from, i * stride);
     run.to[i] = row_offset(&to, i * stride);
   }

@@ -132,7 +132,7 @@ INLINE void move_rows(const modulus *m, const tile *shape, vector *vectors, char
 
 // Half h of output vector k is half `source[k][h]` of the inputs, counted through all of them.
 INLINE void weave(halves *out, const halves *in, const halves *source, unsigned count) {
-  EACH(k) {
+  EACH (k) {
     out[k] = permute(in[0], source[k]);
     UNROLLED for (unsigned i = 1; i < count; i++) {
       out[k] = blend(equal(source[k] / (SIMD_BYTES / 4), all_halves(i)), permute(in[i], source[k]), out[k]);
@@ -145,7 +145,7 @@ INLINE void move_woven(const modulus *m, const tile *shape, vector *vectors, cha
   static const uint32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   const halves number = (halves)read_vector((const char *)numbers), own_lane = number / LANE_HALVES;
   halves source[MAX_WOVEN], in[MAX_WOVEN], out[MAX_WOVEN];
-  EACH(k) {
+  EACH (k) {
     halves place = own_lane + k * LANES, turn = place * (256 * 256 / count + 1) >> 16; // place / count
     source[k] =
         (storing ? (place - turn * count) * LANES + turn : own_lane * count + k) * LANE_HALVES + number % LANE_HALVES;
@@ -153,10 +153,11 @@ INLINE void move_woven(const modulus *m, const tile *shape, vector *vectors, cha
   memory += shape->bundles->offset[0];
   for (size_t row = 0; row < shape->rows; row++, memory += shape->row_stride) {
     size_t slot = slot_of(shape, row);
-    EACH(k)
-    in[k] = (halves)(storing ? reduce(m, vectors[k * shape->pitch + slot]) : read_vector(memory + k * sizeof(vector)));
+    EACH (k)
+      in[k] =
+          (halves)(storing ? reduce(m, vectors[k * shape->pitch + slot]) : read_vector(memory + k * sizeof(vector)));
     weave(out, in, source, count);
-    EACH(k) {
+    EACH (k) {
       if (storing) {
         memcpy(memory + k * sizeof(vector), &out[k], sizeof(vector));
       } else {
