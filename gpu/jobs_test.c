@@ -12,9 +12,10 @@
 enum { MOST_PAIRS = 40 };
 
 typedef struct field_case {
-  const char *name; // null for a 63-bit prime
+  const char *name; // null to go by the modulus
   unsigned degree;
   uint64_t products; // roughly what one job may cost the reference
+  uint64_t modulus;
 } field_case;
 
 typedef struct trial {
@@ -280,15 +281,16 @@ static void try_matrix(trial *t, job_kind kind, unsigned degree, uint64_t produc
   check_and_free(t, &out);
 }
 
-// Wide fields have no default extension, so they take the square root of their generator.
+// A field with no default extension takes a root of its generator.
 static void make_field(const field_case *wanted, uint32_t form, field *f) {
-  static const uint64_t prime_63 = 0x7ffffff900000001;
   zkpoly_field_desc desc = {.size = sizeof desc, .form = form, .name = wanted->name};
-  if (!wanted->name) desc.modulus = (zkpoly_scalar){&prime_63, sizeof prime_63};
+  if (!wanted->name) desc.modulus = (zkpoly_scalar){&wanted->modulus, sizeof wanted->modulus};
   assert_int_equal(field_init(f, &desc, NULL), ZKPOLY_OK);
-  unsigned char polynomial[2 * ZKPOLY_MAX_ELEMENT_BYTES] = {0};
+  unsigned char polynomial[ZKPOLY_MAX_DEGREE * ZKPOLY_MAX_ELEMENT_BYTES] = {0};
   element_store(f, polynomial, element_subtract(f, zero.part[0], f->generator));
-  if (f->width > WIDTH_GOLDILOCKS) desc.polynomial = (zkpoly_scalar){polynomial, 2 * f->element_bytes};
+  if (!wanted->name || f->width > WIDTH_GOLDILOCKS) {
+    desc.polynomial = (zkpoly_scalar){polynomial, wanted->degree * f->element_bytes};
+  }
   desc.degree = wanted->degree;
   assert_int_equal(field_init(f, &desc, NULL), ZKPOLY_OK);
 }
@@ -325,10 +327,10 @@ static void random_jobs_match_the_host(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      FIELD_TEST("babybear^4", "babybear", 4, 40000),  FIELD_TEST("babybear^5", "babybear", 5, 8000),
-      FIELD_TEST("koalabear^8", "koalabear", 8, 8000), FIELD_TEST("goldilocks^2", "goldilocks", 2, 20000),
-      FIELD_TEST("63 bits^2", NULL, 2, 8000),          FIELD_TEST("bls12_381^2", "bls12_381", 2, 8000),
-      FIELD_TEST("bw6_761^2", "bw6_761", 2, 4000),
+      FIELD_TEST("babybear^4", "babybear", 4, 40000, 0),          FIELD_TEST("babybear^5", "babybear", 5, 8000, 0),
+      FIELD_TEST("koalabear^8", "koalabear", 8, 8000, 0),         FIELD_TEST("goldilocks^2", "goldilocks", 2, 20000, 0),
+      FIELD_TEST("63 bits^2", NULL, 2, 8000, 0x7ffffff900000001), FIELD_TEST("17^4", NULL, 4, 4000, 17),
+      FIELD_TEST("bls12_381^2", "bls12_381", 2, 8000, 0),         FIELD_TEST("bw6_761^2", "bw6_761", 2, 4000, 0),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
