@@ -97,5 +97,5 @@ static void kzg_task(task *t) {
 
 void test_kzg(void) {
   const char *folder = getenv("ZKPOLY_KZG");
-  run_tasks(folder && *folder, kzg_task);
+  run_tasks(folder && *folder && field_is_selected(specimen_called("bls12_381")), kzg_task);
 }

@@ -13,7 +13,7 @@ typedef struct specimen {
 
 // The prime fields start with one of each width. The extensions follow, and start with a binomial and then another
 // polynomial over each width.
-enum { WIDTH_SPECIMENS = 5, MAIN_SPECIMENS = 11, PRIME_SPECIMENS = 21, ALL_SPECIMENS = 52 };
+enum { WIDTH_SPECIMENS = 5, MAIN_SPECIMENS = 11, PRIME_SPECIMENS = 22, ALL_SPECIMENS = 53 };
 
 // Prints the reason for a failure.
 bool specimens_create(const zkpoly_api *api, thread_pool *pool);

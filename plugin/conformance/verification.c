@@ -88,8 +88,14 @@ static void check_verification(task *owner, const recipe *r) {
   problem_free(&p);
 }
 
-static void random_task(task *t) {
+// Modulo 3 one round misses most damage, so even a small result takes hundreds of them.
+static recipe draw_recipe(task *t) {
   recipe r = recipe_in_rotation(&t->dice, t->index, 11);
+  return r.field == specimen_called("prime3") ? recipe_draw(&t->dice, r.field, r.operation, 7) : r;
+}
+
+static void random_task(task *t) {
+  recipe r = draw_recipe(t);
   check_verification(t, &r);
 }
 
@@ -119,10 +125,13 @@ static void tiled_task(task *t) {
   check_verification(t, &r);
 }
 
-void test_verify_tiled(void) { run_tasks(BY_EFFORT(0, 4, 36, 36), tiled_task); }
+// The number of threads decides how the work is cut, so it is fixed.
+void test_verify_tiled(void) {
+  run_tasks_in((zkpoly_context_desc){.backend = suite.backend, .threads = 16}, BY_EFFORT(0, 4, 36, 36), tiled_task);
+}
 
 static void executed_task(task *t) {
-  recipe r = recipe_in_rotation(&t->dice, t->index, 11);
+  recipe r = draw_recipe(t);
   check_recipe(t, &r, 1);
 }
 
