@@ -9,8 +9,8 @@ static const extended *basis_product(const field *f, unsigned pair) {
   return &f->product[pair / f->degree][pair % f->degree];
 }
 
-static bool same_product(const field *f, unsigned pair, unsigned other) {
-  return !memcmp(basis_product(f, pair), basis_product(f, other), sizeof(extended));
+static bool same_product(const field *f, unsigned left, unsigned right) {
+  return !memcmp(basis_product(f, left), basis_product(f, right), sizeof(extended));
 }
 
 static bool is_binomial(const field *f) {

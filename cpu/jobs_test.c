@@ -44,12 +44,39 @@ static void transforms(void **state) {
   }
 }
 
-// These have three passes, or several slabs.
+// Dense matrices of the widths that provers use, in each pair of orders.
+static void try_matrix(trial_rig *rig, const field *f, job_kind kind, unsigned bits, uint64_t columns,
+                       unsigned orders) {
+  extended ratio = draw_scalar(rig, f, 1);
+  job_view dense = {columns, 1, 1, 1, false};
+  trial given = {{kind, f, 1ULL << bits, columns, .a = dense, .out = dense, .input_rows = 1ULL << bits,
+                  .root = element_power(f, field_root(f, bits), 1 + 2 * draw(rig, 2))},
+                 .ratio = draw(rig, 2) ? &ratio : NULL,
+                 .in_place = draw(rig, 2)};
+  if (kind == JOB_FORWARD && !given.in_place) given.work.input_rows >>= draw(rig, 3);
+  given.work.a.reversed = orders & 1;
+  given.work.out.reversed = orders & 2;
+  run_trial(rig, &given);
+}
+
+static void dense_matrices(void **state) {
+  static const uint64_t widths[] = {2, 3, 4, 5, 6, 7, 8, 11, 13, 20, 50};
+  for (unsigned index = 0; index <= 3; index += 3) {
+    for (unsigned i = 0; i < 4 * sizeof widths / sizeof widths[0]; i++) {
+      unsigned bits = 8 + (unsigned)draw(*state, 3);
+      try_matrix(*state, trial_field(*state, index), (job_kind)draw(*state, 2), bits, widths[i / 4], i % 4);
+    }
+  }
+}
+
+// These have three passes, several slabs, or enough data to be fetched ahead.
 static void large_transforms(void **state) {
   const field *babybear = trial_field(*state, 0), *goldilocks = trial_field(*state, 3);
-  try_transform(*state, babybear, JOB_FORWARD, 1 << 21, 1);
+  try_matrix(*state, babybear, JOB_FORWARD, 21, 1, 2);
+  try_matrix(*state, goldilocks, JOB_INVERSE, 17, 3, 0);
+  try_matrix(*state, babybear, JOB_FORWARD, 12, 100, 3);
   try_transform(*state, goldilocks, JOB_INVERSE, 1 << 13, 37);
-  try_transform(*state, goldilocks, JOB_FORWARD, 1 << 9, 700);
+  try_transform(*state, trial_field(*state, 6), JOB_FORWARD, 1 << 14, 3);
 }
 
 static unsigned draw_degree(trial_rig *rig, const field *f) { return draw(rig, 3) ? f->degree : 1; }
@@ -122,6 +149,7 @@ static void sums(void **state) {
     for (uint64_t rows = 1; rows <= 2 * element_budget(f); rows *= 2) {
       for (unsigned i = 0; i < 6; i++) try_sum(*state, f, i % 2 ? JOB_DOT : JOB_EVALUATE, rows);
     }
+    if (index % 3 == 0) try_sum(*state, f, JOB_DOT, (512 << 10) / f->element_bytes);
   }
 }
 
@@ -135,8 +163,11 @@ static void an_unknown_level_is_refused(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(transforms), cmocka_unit_test(pointwise_jobs),
-                                     cmocka_unit_test(sums), cmocka_unit_test(large_transforms),
+  const struct CMUnitTest tests[] = {cmocka_unit_test(transforms),
+                                     cmocka_unit_test(pointwise_jobs),
+                                     cmocka_unit_test(sums),
+                                     cmocka_unit_test(dense_matrices),
+                                     cmocka_unit_test(large_transforms),
                                      cmocka_unit_test(an_unknown_level_is_refused)};
   return cmocka_run_group_tests(tests, open_rig, close_rig);
 }

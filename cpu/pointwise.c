@@ -197,7 +197,8 @@ static void choose_lines(pointwise *self) {
   uint64_t enough = (uint64_t)a->lanes * (work->kind == JOB_INVERT ? INVERSION_VECTORS : 2);
   if (!joined && (rows ? work->rows : work->columns) < enough) rows = work->rows >= work->columns;
   self->along_rows = rows;
-  self->length = joined ? work->rows * work->columns : (rows ? work->rows : work->columns);
+  self->length = rows ? work->rows : work->columns;
+  if (joined) self->length = work->rows * work->columns;
   self->lines = work->rows * work->columns / self->length;
   uint64_t vectors = 1ULL << ceil_log2(divide_up(self->length, a->lanes));
   self->vectors = smaller(vectors, work->kind == JOB_INVERT ? INVERSION_VECTORS : STRIP_VECTORS);

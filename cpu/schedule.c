@@ -67,8 +67,11 @@ static bool can_fold(const transform *self) {
   const algebra *a = &self->base.algebra;
   if (!a->kernels->sweep || work->kind == JOB_REORDER || work->a.column_stride != 1 || work->out.column_stride != 1)
     return false;
-  return work->out.row_stride == work->columns && work->columns > 1 && work->columns <= MAX_TILE_BUNDLES &&
-         4 * work->columns < 3 * round_up(work->columns, a->lanes) && self->bits >= 2 * a->lane_bits;
+  // A sweep's last round would leave lanes idle, or with several planes split its twiddles for a single step.
+  bool wasteful = 4 * work->columns < 3 * round_up(work->columns, a->lanes) ||
+                  (a->kernels->sweep_planes > 1 && work->columns <= a->lanes);
+  return work->out.row_stride == work->columns && work->columns > 1 && work->columns <= MAX_TILE_BUNDLES && wasteful &&
+         self->bits >= 2 * a->lane_bits;
 }
 
 // Whether a sweep's vectors would be full enough, and its runs long enough for the cache.
@@ -131,10 +134,14 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
   p->tile_bundles =
       smaller(divide_up(run, a->lanes * a->element_bytes), TILE_BYTES / (planes * tile_rows * a->vector_bytes));
   if (!p->sweeps) p->tile_bundles = smaller(p->tile_bundles, MAX_TILE_BUNDLES);
-  p->tile_bundles = larger(smaller(p->tile_bundles, divide_up(bundles, p->tasks)), 1);
+  // Fewer tasks are better than rows so short that neighbouring threads share most of their cache lines.
+  uint64_t least = smaller(divide_up(2 * LEAST_RUN_BYTES, a->lanes * a->element_bytes),
+                           bundles / smaller(p->tasks, pool_threads(self->base.pool)));
+  p->tile_bundles = larger(smaller(p->tile_bundles, larger(divide_up(bundles, p->tasks), least)), 1);
   if (p->folded) p->tile_bundles = work->columns;
   uint64_t vectors =
-      p->sweeps ? p->tile_bundles * tile_rows + SWEEP_PADDING / a->vector_bytes : p->tile_bundles * (rows + 1);
+      p->sweeps ? (p->tile_bundles + CACHE_LINE / a->vector_bytes) * tile_rows + SWEEP_PADDING / a->vector_bytes
+                : p->tile_bundles * (rows + 1);
   self->tile_vectors = larger(self->tile_vectors, planes * vectors);
   self->most_stages = (unsigned)larger(self->most_stages, stages);
   plan->passes++;
@@ -142,7 +149,7 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
 
 // The most stages of a pass whose tile has this many vectors in each row.
 static unsigned fitting_stages(const algebra *a, uint64_t vectors) {
-  return (unsigned)smaller(ceil_log2(TILE_BYTES / (vectors * a->vector_bytes)), MAX_STAGES);
+  return (unsigned)smaller(1 + floor_log2(TILE_BYTES / (vectors * a->vector_bytes) - 1), MAX_STAGES);
 }
 
 // As few passes as fit the cache while leaving a line for every lane of every thread.
@@ -161,7 +168,7 @@ static unsigned split_stages(const transform *self, const schedule *plan, unsign
   stages[0] = bits;
   if (bits <= 2 || (bits <= last && full && (threads == 1 || bundles >= 4 * threads))) return 1;
 
-  unsigned passes = 1 + (unsigned)larger(divide_up(bits - smaller(bits, last), fitting), 1);
+  unsigned passes = 1 + (unsigned)larger(divide_up(bits - smaller(bits, last), larger(fitting, 1)), 1);
   unsigned round = (unsigned)larger(a->kernels->sweep_stages, 1);
   for (unsigned i = 0; i + 1 < passes; i++) {
     unsigned left = passes - i, least = bits - (unsigned)smaller(bits, last + (left - 2) * fitting);

@@ -4,7 +4,7 @@
 enum { LEAST_TASK_PICOSECONDS = 8000000, TASKS_PER_THREAD = 8 };
 
 uint64_t tasks_for(const cpu_step *self, double products) {
-  uint64_t threads = pool_threads(self->pool), most = threads == 1 ? 1 : threads * TASKS_PER_THREAD;
+  uint64_t threads = larger(pool_threads(self->pool), 1), most = threads == 1 ? 1 : threads * TASKS_PER_THREAD;
   double worthwhile = products * self->algebra.kernels->product_picoseconds / LEAST_TASK_PICOSECONDS;
   if (worthwhile >= (double)most) return most;
   uint64_t tasks = larger((uint64_t)worthwhile, 1);

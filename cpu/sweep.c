@@ -9,6 +9,7 @@ typedef struct geometry {
   uint64_t length, offsets; // a block's rows each have `offsets` stretches of `length` elements
   uint64_t width, pieces;   // of a whole tile
   uint64_t cuts, groups;    // how many tiles there are along a stretch, and across the offsets
+  uint64_t skew;            // cuts come this many elements early, to fall between cache lines
   uint64_t columns;         // if they are apart, else 1
 } geometry;
 
@@ -24,9 +25,12 @@ static geometry geometry_of(const pass_run *work) {
     g.offsets = 1;
   }
   g.cuts = divide_up(g.length, p->tile_bundles * a->lanes);
-  g.width = g.cuts > 1 ? round_up(divide_up(g.length, g.cuts), a->lanes) : g.length;
+  g.width = larger(g.cuts > 1 ? round_up(divide_up(g.length, g.cuts), a->lanes) : g.length, 1);
   g.cuts = divide_up(g.length, g.width);
-  g.pieces = smaller(smaller(g.offsets, MAX_PIECES), 1ULL << floor_log2(p->tile_bundles * a->lanes / g.width));
+  if (g.cuts > 2 && g.width * a->element_bytes >= CACHE_LINE)
+    g.skew = (uintptr_t)work->to % CACHE_LINE / a->element_bytes;
+  uint64_t fitting = 1ULL << floor_log2(p->tile_bundles * a->lanes / g.width);
+  g.pieces = g.cuts > 1 ? 1 : larger(smaller(smaller(g.offsets, MAX_PIECES), fitting), 1);
   g.groups = g.offsets / g.pieces;
   return g;
 }
@@ -49,6 +53,11 @@ static place following(const pass *p, const geometry *g, place at) {
   return (place){.column = at.column + 1};
 }
 
+static uint64_t cut_start(const geometry *g, uint64_t cut) {
+  if (cut == g->cuts) return g->length;
+  return cut ? cut * g->width - g->skew : 0;
+}
+
 static uint64_t offset_bytes(const pass *p, const pass_side *side, uint64_t offset) {
   return (side->offset_reversed ? reverse_bits(offset, p->offset_bits) : offset) * side->stride[OFFSET];
 }
@@ -65,7 +74,8 @@ static sweep_side side_of(const pass_run *work, const geometry *g, const pass_si
 
 static char *tile_memory(const pass_run *work, const geometry *g, unsigned which, place at) {
   const pass_side *side = &work->pass->side[which];
-  return (which == FROM ? (char *)work->from : work->to) + at.cut * g->width * work->self->base.algebra.element_bytes +
+  return (which == FROM ? (char *)work->from : work->to) +
+         cut_start(g, at.cut) * work->self->base.algebra.element_bytes +
          offset_bytes(work->pass, side, at.group * g->pieces) + at.block * side->stride[BLOCK] +
          at.column * side->stride[COLUMN];
 }
@@ -122,7 +132,7 @@ void run_sweeps(const void *argument, uint64_t first, uint64_t end, arena memory
     if (at.block != known) make_block_twiddles(work, &own, &task, known = at.block);
     task.from.memory = tile_memory(work, &g, FROM, at);
     task.to.memory = tile_memory(work, &g, TO, at);
-    task.width = smaller(g.width, g.length - at.cut * g.width);
+    task.width = cut_start(&g, at.cut + 1) - cut_start(&g, at.cut);
     if (p->fetch_ahead) {
       task.ahead[0] = task.ahead[1] = (lookahead){0};
       if (work->to != work->from) task.ahead[0] = sweep_lookahead(work, &g, &task.to, task.to.memory, rows);

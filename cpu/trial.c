@@ -131,9 +131,8 @@ typedef struct operand {
 
 static operand draw_operand(trial_rig *rig, const field *f, job_view view, uint64_t rows, uint64_t columns) {
   operand x = {f, view, rows, 0, NULL};
-  if (!view.degree) return x;
-  uint64_t last =
-      (rows - 1) * view.row_stride + (columns - 1) * view.column_stride + (view.degree - 1) * view.part_stride;
+  uint64_t last = (rows - 1) * view.row_stride + (columns - 1) * view.column_stride +
+                  (larger(view.degree, 1) - 1) * view.part_stride;
   x.bytes = (last + 1) * f->element_bytes;
   x.memory = malloc(x.bytes);
   // Some operands have one pattern throughout, which drives sums to their bounds.
@@ -281,11 +280,14 @@ static void expect_output(const trial *given, const operand *operands, uint64_t 
   }
 }
 
-static bool matches(backend *cpu, const trial *given, const operand *operands, const char *before) {
+static bool matches(trial_rig *rig, backend *cpu, const trial *given, const operand *operands, const char *before) {
   step *prepared = NULL;
   assert_int_equal(cpu->call->prepare(cpu, &given->work, &prepared, NULL), ZKPOLY_OK);
   uint64_t bytes = given->in_place ? prepared->in_place_workspace_bytes : prepared->workspace_bytes;
-  char *workspace = malloc(bytes + GUARD_BYTES), *out = memcpy(malloc(operands[3].bytes), before, operands[3].bytes);
+  // At every alignment that an element may have, and with nothing after it.
+  size_t skew = draw(rig, 16) * smaller(given->work.field->element_bytes, 8);
+  char *block = malloc(skew + operands[3].bytes);
+  char *workspace = malloc(bytes + GUARD_BYTES), *out = memcpy(block + skew, before, operands[3].bytes);
   char guard[GUARD_BYTES];
   memset(workspace, 0xa5, smaller(bytes, 1 << 18));
   memcpy(workspace + bytes, memset(guard, 0x5a, sizeof guard), sizeof guard);
@@ -300,7 +302,7 @@ static bool matches(backend *cpu, const trial *given, const operand *operands, c
   bool same = !memcmp(out, operands[3].memory, operands[3].bytes) && !memcmp(workspace + bytes, guard, sizeof guard);
   cpu->call->discard(cpu, prepared);
   free(workspace);
-  free(out);
+  free(block);
   return same;
 }
 
@@ -320,7 +322,7 @@ void run_trial(trial_rig *rig, const trial *given) {
   expect_output(given, operands, out_columns);
 
   for (unsigned i = 0; i < rig->levels * POOLS; i++) {
-    if (matches(rig->backends[i / POOLS][i % POOLS], given, operands, before)) continue;
+    if (matches(rig, rig->backends[i / POOLS][i % POOLS], given, operands, before)) continue;
     fail_msg("job %d on a %u-bit field, %" PRIu64 " x %" PRIu64 ", row strides %" PRIu64 " and %" PRIu64
              ", reversed %d and %d, in place %d, is wrong at level %s with %u threads",
              work->kind, f->bits, work->rows, work->columns, work->a.row_stride, work->out.row_stride, work->a.reversed,

@@ -43,6 +43,7 @@ typedef struct worker {
 
 struct thread_pool {
   unsigned threads;
+  atomic_uint sleepers;
   _Alignas(64) atomic_uint active; // callers and the workers that they hold
   worker workers[];                // the first stands for the caller and has no thread
 };
@@ -78,15 +79,26 @@ static uintptr_t await_mail(worker *self) {
     uintptr_t mail = atomic_load(&self->mailbox);
     if (mail != IDLE) return mail;
     if (spin(&state)) continue;
+    atomic_fetch_add(&self->pool->sleepers, 1);
     atomic_store(&self->asleep, 1);
     if (atomic_load(&self->mailbox) == IDLE) sleep_while(&self->asleep, 1);
     atomic_store(&self->asleep, 0);
+    atomic_fetch_sub(&self->pool->sleepers, 1);
     state = (spinner){0};
   }
 }
 
-static void rouse(worker *sleeper) {
-  if (atomic_load(&sleeper->asleep) && atomic_exchange(&sleeper->asleep, 0)) wake(&sleeper->asleep);
+static bool rouse(worker *sleeper) {
+  if (!atomic_load(&sleeper->asleep) || !atomic_exchange(&sleeper->asleep, 0)) return false;
+  wake(&sleeper->asleep);
+  return true;
+}
+
+// A wake-up costs as much as a small task. So the caller makes only a few, and those workers make the rest.
+static void rouse_offered(thread_pool *pool, const batch *work, unsigned most) {
+  for (unsigned i = 1; i < pool->threads && most && atomic_load(&pool->sleepers); i++) {
+    if (atomic_load(&pool->workers[i].mailbox) == (uintptr_t)work) most -= rouse(&pool->workers[i]);
+  }
 }
 
 static bool run_next(batch *work, unsigned number) {
@@ -101,7 +113,8 @@ static void *serve(void *argument) {
   thread_pool *pool = self->pool;
   for (uintptr_t mail; (mail = await_mail(self)) != CLOSED;) {
     if (!atomic_compare_exchange_strong(&self->mailbox, &mail, WORKING)) continue;
-    batch *work = (batch *)mail; // NOLINT(performance-no-int-to-ptr)
+    batch *work = (batch *)mail;
+    rouse_offered(pool, work, UINT_MAX);
     // A worker gives its processor up to a caller that has arrived since.
     while (atomic_load(&pool->active) <= pool->threads && run_next(work, (unsigned)(self - pool->workers))) continue;
     atomic_store(&self->mailbox, IDLE);
@@ -121,22 +134,23 @@ static void start(worker *fresh) {
 }
 
 static void recruit(thread_pool *pool, batch *work) {
+  bool offered = false;
   for (unsigned i = 1; i < pool->threads && atomic_load(&pool->active) < pool->threads; i++) {
-    if (atomic_load(&work->next) + 1 >= work->count || atomic_load(&work->helpers) + 1 >= work->count) return;
+    if (atomic_load(&work->next) + 1 >= work->count || atomic_load(&work->helpers) + 1 >= work->count) break;
     worker *candidate = &pool->workers[i];
     uintptr_t mail = atomic_load(&candidate->mailbox);
     if (mail != IDLE) continue;
     atomic_fetch_add(&pool->active, 1);
     atomic_fetch_add(&work->helpers, 1);
-    if (!atomic_compare_exchange_strong(&candidate->mailbox, &mail, (uintptr_t)work)) {
+    if (atomic_compare_exchange_strong(&candidate->mailbox, &mail, (uintptr_t)work)) {
+      offered = true;
+      if (!atomic_load(&candidate->started) && !atomic_exchange(&candidate->started, true)) start(candidate);
+    } else {
       atomic_fetch_sub(&pool->active, 1);
       atomic_fetch_sub(&work->helpers, 1);
-    } else if (!atomic_load(&candidate->started) && !atomic_exchange(&candidate->started, true)) {
-      start(candidate);
-    } else {
-      rouse(candidate);
     }
   }
+  if (offered) rouse_offered(pool, work, 2);
 }
 
 static void dismiss(thread_pool *pool, batch *work) {

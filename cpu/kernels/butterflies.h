@@ -27,13 +27,13 @@ static void make_twiddles(const void *shared, const twiddle_table *table, const 
   vector power = *(const vector *)z;
   for (unsigned stage = table->stages; stage-- > 0;) {
     twiddle *entry = (twiddle *)table->entries + stage_start(stage, table->varying);
-    size_t count = divide_up((size_t)1 << stage, table->varying ? 1 : LANES);
+    size_t blocks = (size_t)1 << stage, count = table->varying ? blocks : divide_up(blocks, LANES);
     // A sweep scales the first stage's first operands, and its twiddle scales the second.
     if (scale && !stage) {
       *(twiddle *)table->entries = make_twiddle(m, *(const vector *)scale);
       power = multiply(m, power, *(const vector *)scale);
     }
-    for (size_t i = 0; i < count; i++, entry += table->varying ? 1 : UNIFORM_SPAN) {
+    for (size_t i = 0; i < count; i++, entry++) {
       if (table->varying ? !i : !stage) {
         *entry = make_twiddle(m, power);
       } else if (table->varying) {
@@ -42,7 +42,9 @@ static void make_twiddles(const void *shared, const twiddle_table *table, const 
       } else {
         multiply_twiddle(m, entry, &root[i], &power);
       }
-      if (!table->varying) span_twiddle(m, entry);
+      if (table->varying) continue;
+      span_twiddle(m, entry);
+      entry += UNIFORM_SPAN - 1;
     }
     if (stage) power = multiply(m, power, power);
   }

@@ -20,7 +20,7 @@
 #define LOOSE_BITS (64 * WORDS + 4)
 #define LIMBS ((LOOSE_BITS + LIMB_BITS - 1) / LIMB_BITS)
 #define RADIX_BITS (LIMBS * LIMB_BITS)
-#define LIMB_MASK ((1ULL << LIMB_BITS) - 1)
+#define LIMB_MASK ((UINT64_C(1) << LIMB_BITS) - 1)
 #define ESTIMATE_SHIFT (LOOSE_BITS - 29)
 
 typedef struct vector {

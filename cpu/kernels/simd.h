@@ -30,7 +30,7 @@
 #endif
 // One step of `count` independent computations. Written step by step, they hide each other's latency; a processor's own
 // reordering does not look far enough ahead for that.
-#define EACH(i) UNROLLED for (unsigned i = 0; (i) < count; (i)++)
+#define EACH(i) UNROLLED for (unsigned i = 0; (i) < count; (i)++) // NOLINT(bugprone-macro-parentheses)
 
 #if defined(LEVEL_AVX512) || defined(LEVEL_IFMA)
 #define SIMD_BYTES 64

@@ -1,12 +1,31 @@
 // See simd.h. Only 31-bit fields use vectors at this level, so what serves wider ones alone is left out.
+#ifdef __aarch64__
+#include <arm_neon.h>
+#elif defined(__x86_64__)
+#include <emmintrin.h>
+#endif
+
 typedef unsigned mask;
 
-INLINE words multiply_low_halves(words a, words b) { return (a & UINT32_MAX) * (b & UINT32_MAX); }
+// Both architectures always have this instruction, but compilers do not find it in the plain form.
+INLINE words multiply_low_halves(words a, words b) {
+#ifdef __aarch64__
+  return (words)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
+#elif defined(__x86_64__)
+  return (words)_mm_mul_epu32((__m128i)a, (__m128i)b);
+#else
+  return (a & UINT32_MAX) * (b & UINT32_MAX);
+#endif
+}
+
 INLINE words odd_halves(words x) { return x >> 32; }
 INLINE halves high_halves(words even, words odd) { return (halves)(even >> 32 | odd >> 32 << 32); }
 INLINE halves minimum(halves a, halves b) {
-  for (unsigned i = 0; i < 4; i++) a[i] = a[i] < b[i] ? a[i] : b[i];
-  return a;
+#ifdef __aarch64__
+  return (halves)vminq_u32((uint32x4_t)a, (uint32x4_t)b);
+#else
+  return b ^ ((a ^ b) & (halves)(a < b));
+#endif
 }
 INLINE unsigned zero_halves(halves x) {
   unsigned bits = 0;

@@ -163,8 +163,10 @@ static void sweep_stages(const modulus *m, sweep_round part) {
     part.writes = stages == left;
     if (stages < SWEEP_STAGES || (part.reads && part.writes)) {
       sweep_other(m, &part, stages);
+    } else if (part.reads) {
+      sweep_first(m, &part);
     } else {
-      (part.reads ? sweep_first : (part.writes ? sweep_last : sweep_inner))(m, &part);
+      (part.writes ? sweep_last : sweep_inner)(m, &part);
     }
     part = (sweep_round){
         part.whole, part.stage + stages, part.first << stages, part.blocks << stages, part.size >> stages, false,

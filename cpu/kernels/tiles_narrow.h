@@ -197,7 +197,8 @@ INLINE void move_tile(const modulus *shared, const tile *given, vector *vectors,
     return;
   }
   bool neighbours = shape.row_stride == sizeof(lane);
-  size_t block_rows = neighbours ? LANES : (shape.bundle_count == 1 || shape.row_stride % 1024 ? MANY_ROWS : FEW_ROWS);
+  size_t block_rows = shape.bundle_count == 1 || shape.row_stride % 1024 ? MANY_ROWS : FEW_ROWS;
+  if (neighbours) block_rows = LANES;
   for (size_t first = 0; first < shape.rows; first += block_rows) {
     size_t end = smaller(first + block_rows, shape.rows);
     for (size_t i = 0; i < shape.bundle_count; i++) {
