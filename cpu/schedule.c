@@ -177,6 +177,9 @@ static unsigned split_stages(const transform *self, const schedule *plan, unsign
     unsigned whole = (stages[i] + 1) / round * round;
     if (whole >= larger(least, a->lane_bits) && whole <= fitting && bits - whole >= (left - 1) * a->lane_bits)
       stages[i] = whole;
+    // Short input should still give the first pass enough rows to transpose.
+    unsigned enough = a->lane_bits + (work->kind == JOB_FORWARD ? self->bits - ceil_log2(work->input_rows) : 0);
+    if (!i && stages[i] < enough && enough <= fitting && enough + (left - 1) * a->lane_bits <= bits) stages[i] = enough;
     bits -= stages[i];
   }
   stages[passes - 1] = bits;

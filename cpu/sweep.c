@@ -115,6 +115,8 @@ void run_sweeps(const void *argument, uint64_t first, uint64_t end, arena memory
                 .input_bits = floor_log2(p->whole_rows),
                 .first = !p->block_bits,
                 .last = !p->offset_bits,
+                .unshifted = !p->block_bits && !scales_output(work) &&
+                             (!work->ratio || work->self->base.work.kind == JOB_INVERSE),
                 .scale = scales_output(work),
                 .scratch = own.vectors.data,
                 .ahead = (lookahead[2]){{0}}};

@@ -71,8 +71,10 @@ INLINE void read_twiddles(multiplier *w, const twiddle *table, unsigned stage, s
   }
 }
 
-// v has 2 count vectors: 2^stages rows of one block, each with the same number side by side.
-INLINE void run_group(const modulus *m, vector *v, const multiplier *w, unsigned stages, unsigned count) {
+// v has 2 count vectors: 2^stages rows of one block, each with the same number side by side. If `unshifted`, they are
+// reduced and each stage's first twiddle is 1.
+INLINE void run_group(const modulus *m, vector *v, const multiplier *w, unsigned stages, unsigned count,
+                      bool unshifted) {
   vector x[GROUP], y[GROUP];
   multiplier own[GROUP];
   UNROLLED for (unsigned j = 0; j < stages; j++) {
@@ -80,7 +82,13 @@ INLINE void run_group(const modulus *m, vector *v, const multiplier *w, unsigned
     EACH (i) x[i] = v[i + i / half * half];
     EACH (i) y[i] = v[i + i / half * half + half];
     EACH (i) own[i] = w[(1U << j) + i / half];
-    butterfly(m, x, y, own, count);
+    unsigned plain = unshifted ? half : 0;
+    UNROLLED for (unsigned i = 0; i < plain; i++) {
+      vector total = add(m, x[i], y[i]);
+      y[i] = subtract(m, x[i], y[i]);
+      x[i] = total;
+    }
+    butterfly(m, x + plain, y + plain, own + plain, count - plain);
     EACH (i) v[i + i / half * half] = x[i];
     EACH (i) v[i + i / half * half + half] = y[i];
   }
@@ -106,7 +114,7 @@ INLINE void run_round(const modulus *shared, const twiddle *table, span part, un
 #else
       vector v[2 * GROUP];
       UNROLLED for (unsigned i = 0; i < 2 * count; i++) v[i] = at[i / width * stride + i % width];
-      run_group(m, v, w, stages, count);
+      run_group(m, v, w, stages, count, false);
       UNROLLED for (unsigned i = 0; i < 2 * count; i++) at[i / width * stride + i % width] = v[i];
 #endif
     }

@@ -95,9 +95,10 @@ typedef struct sweep {
   const twiddle_table *table;
   sweep_side from, to;
   size_t piece_count, width;
-  unsigned input_bits;    // `from` has 2^input_bits rows, two at least, and the rest count as zero
-  bool first, last;       // the input may be any bit pattern; the output is to be reduced. Otherwise they are loose.
-  bool scale;             // by what the table was made with
+  unsigned input_bits; // `from` has 2^input_bits rows, two at least, and the rest count as zero
+  bool first, last;    // the input may be any bit pattern; the output is to be reduced. Otherwise they are loose.
+  bool unshifted;      // the table was made with z = 1 and no scale, so the first block of each stage needs no product
+  bool scale;          // by what the table was made with
   const void *row_scales; // null, or a last multiplier for each row, lane after lane
   void *scratch;          // for each plane, as large as the input and SWEEP_PADDING
   lookahead *ahead;       // two

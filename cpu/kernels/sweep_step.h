@@ -29,6 +29,11 @@ INLINE void sweep_step(const modulus *m, const sweep_run *run, const sweep_twidd
   } else if (run->admits) {
     EACH (i) v[i] = admit(m, v[i]);
   }
-  run_group(m, v, own->w, stages, count);
+  if (run->unshifted) {
+    UNROLLED for (unsigned i = 0; i < 2 * count; i++) v[i] = reduce(m, i < count ? v[i] : admit(m, v[i]));
+    run_group(m, v, own->w, stages, count, true);
+  } else {
+    run_group(m, v, own->w, stages, count, false);
+  }
   write_results(m, run, spot, v, 2 * count, width);
 }

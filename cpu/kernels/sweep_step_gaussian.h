@@ -108,7 +108,7 @@ INLINE void sweep_step(const modulus *m, const sweep_run *run, const sweep_twidd
   } else {
     EACH (r) x[r].imaginary = read_spot(spot, run->from[r] + run->plane);
   }
-  multiply_rows(x + 1, own->w + 1, count - 1);
+  if (!run->unshifted) multiply_rows(x + 1, own->w + 1, count - 1);
   if (run->scales) {
     multiply_rows(x, own->w, 1);
   } else if (!run->reads) {

@@ -36,7 +36,7 @@ typedef struct sweep_run {
   size_t plane; // from one plane of scratch memory to the next
   const twiddle_table *table;
   const vector *row_scales;
-  bool reads, writes, admits, scales, reduces;
+  bool reads, writes, unshifted, admits, scales, reduces;
 } sweep_run;
 
 // Where a step works: its first row, and which lanes exist.
@@ -111,6 +111,7 @@ INLINE void sweep_blocks(const modulus *shared, const sweep_round *part, unsigne
                    .row_scales = writes ? whole->row_scales : NULL,
                    .reads = reads,
                    .writes = writes,
+                   .unshifted = reads && whole->unshifted && !part->stage,
                    .admits = reads && whole->first,
                    .scales = reads && whole->scale,
                    .reduces = writes && whole->last};

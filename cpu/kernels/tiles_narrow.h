@@ -77,27 +77,33 @@ INLINE void move_segments(const modulus *m, row_block b, bool storing) {
   }
 }
 
-// Here the rows count elements in memory, which go round `count` bundles in turn.
+// For lanes that each have `rows * count` elements in a row, which go round `count` bundles in turn.
 INLINE void move_transposed(const modulus *m, row_block b, bool storing, size_t count) {
-  vector rows[LANES], *slots[LANES];
-  char *at = b.memory + b.first * sizeof(lane);
-  size_t row = b.first / count, turn = b.first % count;
-  UNROLLED for (unsigned i = 0; i < LANES; i++) {
-    slots[i] = &b.vectors[turn * b.shape->pitch + slot_of(b.shape, row)];
-    row += ++turn == count;
-    turn = turn == count ? 0 : turn;
-    if (storing) {
-      rows[i] = reduce(m, *slots[i]);
-    } else {
-      rows[i] = i < b.lanes->lanes ? admit(m, read_vector(at + b.lanes->offset[i])) : (vector){0};
+  // Lanes are often a power of two apart and would evict each other's cache lines, so each is stored several at a time.
+  enum { BATCH = 4 };
+  vector rows[LANES], *slots[LANES], batch[LANES][BATCH];
+  size_t row = 0, turn = 0, vectors = b.end * count / LANES;
+  for (size_t done = 0; done < vectors; done++) {
+    UNROLLED for (unsigned i = 0; i < LANES; i++) {
+      slots[i] = &b.vectors[turn * b.shape->pitch + slot_of(b.shape, row)];
+      row += ++turn == count;
+      turn = turn == count ? 0 : turn;
+      if (storing) {
+        rows[i] = reduce(m, *slots[i]);
+      } else if (i < b.lanes->lanes) {
+        rows[i] = admit(m, read_vector(b.memory + b.lanes->offset[i] + done * sizeof(vector)));
+      } else {
+        rows[i] = (vector){0};
+      }
     }
-  }
-  transpose(rows);
-  UNROLLED for (unsigned i = 0; i < LANES; i++) {
-    if (!storing) {
-      *slots[i] = rows[i];
-    } else if (i < b.lanes->lanes) {
-      memcpy(at + b.lanes->offset[i], &rows[i], sizeof(vector));
+    transpose(rows);
+    UNROLLED for (unsigned i = 0; i < LANES; i++) * (storing ? &batch[i][done % BATCH] : slots[i]) = rows[i];
+    if (!storing || (done % BATCH != BATCH - 1 && done + 1 < vectors)) continue;
+    for (unsigned i = 0; i < b.lanes->lanes; i++) {
+      char *at = b.memory + b.lanes->offset[i] + (done - done % BATCH) * sizeof(vector);
+      UNROLLED for (unsigned k = 0; k < BATCH; k++) {
+        if (k <= done % BATCH) memcpy(at + k * sizeof(vector), &batch[i][k], sizeof(vector));
+      }
     }
   }
 }
@@ -183,12 +189,16 @@ INLINE void move_tile(const modulus *shared, const tile *given, vector *vectors,
     return;
   }
   if (shape.pattern == PACKED && shape.rows % LANES == 0) {
-    for (size_t first = 0; first < shape.rows * shape.bundle_count; first += LANES) {
-      move_transposed(&m, (row_block){&shape, shape.bundles, vectors, memory, first, 0}, storing, shape.bundle_count);
-    }
+    move_transposed(&m, (row_block){&shape, shape.bundles, vectors, memory, 0, shape.rows}, storing,
+                    shape.bundle_count);
     return;
   }
-  bool dense = shape.bundle_count > 1;
+  size_t start = shape.row_stride == sizeof(lane) ? shape.rows - shape.rows % LANES : 0;
+  for (size_t i = 0; i < shape.bundle_count && start; i++) {
+    move_transposed(&m, (row_block){&shape, &shape.bundles[i], vectors + i * shape.pitch, memory, 0, start}, storing,
+                    1);
+  }
+  bool dense = shape.bundle_count > 1 && !start;
   for (size_t i = 0; i < shape.bundle_count && dense; i++) {
     dense = is_whole(&shape.bundles[i]) && shape.bundles[i].offset[0] == shape.bundles->offset[0] + i * sizeof(vector);
   }
@@ -196,17 +206,13 @@ INLINE void move_tile(const modulus *shared, const tile *given, vector *vectors,
     move_rows(&m, &shape, vectors, memory, storing);
     return;
   }
-  bool neighbours = shape.row_stride == sizeof(lane);
   size_t block_rows = shape.bundle_count == 1 || shape.row_stride % 1024 ? MANY_ROWS : FEW_ROWS;
-  if (neighbours) block_rows = LANES;
-  for (size_t first = 0; first < shape.rows; first += block_rows) {
+  for (size_t first = start; first < shape.rows; first += block_rows) {
     size_t end = smaller(first + block_rows, shape.rows);
     for (size_t i = 0; i < shape.bundle_count; i++) {
       row_block b = {&shape, &shape.bundles[i], vectors + i * shape.pitch, memory, first, end};
       if (is_whole(b.lanes)) {
         move_whole(&m, b, storing);
-      } else if (neighbours && end - first == LANES) {
-        move_transposed(&m, b, storing, 1);
       } else if (__builtin_popcount(b.lanes->starts) <= MOST_SEGMENTS) {
         move_segments(&m, b, storing);
       } else {
