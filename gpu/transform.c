@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "gpu/tensor_schedule.h"
 #include "gpu/transform_schedule.h"
 #include "gpu/transform_tables.h"
 #include "support/bits.h"
@@ -13,8 +14,9 @@
 
 // The workspace holds a coset's powers, then the counters of fused passes, then any scratch copy of the data.
 typedef struct way {
-  schedule *schedule;
-  uint64_t columns; // at a time
+  tensor_schedule *tensor;
+  schedule *schedule; // unless there is the other
+  uint64_t columns;   // at a time
   uint64_t scratch_offset;
 } way;
 
@@ -39,15 +41,19 @@ static uint64_t counter_bytes(const transform_launch *launch, uint64_t columns) 
 
 // A forward transform's coset is a power for each index before the first round; an inverse's for each frequency after
 // the last.
+static void add_coset_factors(const transform *t, const void *powers, transform_twist *twist) {
+  const uint32_t mask = (uint32_t)bit_range(0, t->coset.bits);
+  const transform_factor factor = {.frequency_mask = t->inverse ? mask : 0, .digit_mask = t->inverse ? 0 : mask};
+  add_powers_to_twist(t->field, &t->coset, powers, factor, twist);
+}
+
 static void add_coset(const transform *t, const transform_launch *launch, const void *powers,
                       transform_arguments *arguments) {
   transform_pass *pass = &arguments->passes[t->inverse ? launch->pass_count - 1 : 0];
   if (t->inverse ? !pass->is_last : !pass->is_first) return;
   transform_step *here = &pass->steps[launch->coset_step];
-  const uint32_t mask = (uint32_t)bit_range(0, t->coset.bits);
-  const transform_factor factor = {.frequency_mask = t->inverse ? mask : 0, .digit_mask = t->inverse ? 0 : mask};
   here->has_twist = true;
-  add_powers_to_twist(t->field, &t->coset, powers, factor, &pass->twists[here->twist]);
+  add_coset_factors(t, powers, &pass->twists[here->twist]);
 }
 
 typedef struct batch {
@@ -78,6 +84,19 @@ static zkpoly_status run_launch(gpu_device *device, const transform *t, const tr
                     launch->shared_bytes, &arguments, stream, error);
 }
 
+static zkpoly_status run_batch(gpu_device *device, const transform *t, const way *w, const batch *b, void *stream,
+                               zkpoly_error *error) {
+  if (w->tensor) {
+    tensor_batch given = {.input = b->input, .middle = b->middle, .output = b->output, .columns = b->columns};
+    if (b->has_coset) add_coset_factors(t, b->workspace, &given.coset);
+    return tensor_schedule_run(device, w->tensor, &given, stream, error);
+  }
+  for (unsigned i = 0; i < w->schedule->launch_count; i++) {
+    TRY(run_launch(device, t, &w->schedule->launches[i], b, stream, error));
+  }
+  return ZKPOLY_OK;
+}
+
 static zkpoly_status run(gpu_device *device, const gpu_step *self, const job_data *data, void *stream,
                          zkpoly_error *error) {
   const transform *t = (const transform *)self;
@@ -90,16 +109,14 @@ static zkpoly_status run(gpu_device *device, const gpu_step *self, const job_dat
     shape.scale = one;
     TRY(enqueue_powers(device, t->powers_kernel, t->field, &shape, b.workspace, stream, error));
   }
-  const bool uses_scratch = data->a == data->out && t->through_scratch.schedule;
+  const bool uses_scratch = data->a == data->out && t->through_scratch.columns;
   const way *w = uses_scratch ? &t->through_scratch : &t->direct;
   for (uint64_t first = 0; first < t->columns; first += w->columns) {
     b.input = (char *)data->a + first * t->input_column_pitch;
     b.output = (char *)data->out + first * t->output_column_pitch;
     b.middle = uses_scratch ? b.workspace + w->scratch_offset : b.output;
     b.columns = smaller(w->columns, t->columns - first);
-    for (unsigned i = 0; i < w->schedule->launch_count; i++) {
-      TRY(run_launch(device, t, &w->schedule->launches[i], &b, stream, error));
-    }
+    TRY(run_batch(device, t, w, &b, stream, error));
   }
   return ZKPOLY_OK;
 }
@@ -108,6 +125,8 @@ static void discard(gpu_device *device, gpu_step *self) {
   transform *t = (transform *)self;
   schedule_destroy(device, t->direct.schedule);
   schedule_destroy(device, t->through_scratch.schedule);
+  tensor_schedule_destroy(device, t->direct.tensor);
+  tensor_schedule_destroy(device, t->through_scratch.tensor);
   free(t);
 }
 
@@ -148,9 +167,10 @@ static void move_middle_to_scratch(route_request *request) {
 
 static zkpoly_status plan_way(gpu_device *device, const transform *t, const route_request *request, element root,
                               way *planned, zkpoly_error *error) {
-  TRY(schedule_create(device, request, root, t->inverse, &planned->schedule, error));
+  TRY(tensor_schedule_create(device, request, root, t->inverse, &planned->tensor, error));
+  if (!planned->tensor) TRY(schedule_create(device, request, root, t->inverse, &planned->schedule, error));
   uint64_t counters = 0;
-  for (unsigned i = 0; i < planned->schedule->launch_count; i++) {
+  for (unsigned i = 0; planned->schedule && i < planned->schedule->launch_count; i++) {
     counters = larger(counters, counter_bytes(&planned->schedule->launches[i], request->columns));
   }
   planned->columns = request->columns;
@@ -174,11 +194,14 @@ static zkpoly_status plan(gpu_device *device, const job *work, transform *t, zkp
   // A tile can go back where it came from unless the index is being reversed, or the tile holds whole columns.
   const bool could_be_in_place =
       request.input.rows == work->rows && request.input.row_pitch == request.output.row_pitch;
-  const bool whole_columns = request.stages && t->direct.schedule->launches->arguments.passes->is_last;
+  const bool whole_columns = t->direct.tensor
+                                 ? tensor_schedule_passes(t->direct.tensor) == 1
+                                 : request.stages && t->direct.schedule->launches->arguments.passes->is_last;
   if (!could_be_in_place || whole_columns || request.input.reversed == request.output.reversed || work->rows <= 2) {
     return ZKPOLY_OK;
   }
   move_middle_to_scratch(&request);
+  if (t->direct.tensor) request.middle.reversed = false; // so that neighbours in memory share their twiddles
   TRY(plan_way(device, t, &request, root, &t->through_scratch, error));
   t->step.base.in_place_workspace_bytes = larger(
       t->direct.scratch_offset, t->through_scratch.scratch_offset + request.columns * work->rows * f->element_bytes);

@@ -146,7 +146,7 @@ static uint8_t scope_to_write(const transform_step *before, const transform_step
   return same_slots ? SCOPE_WARP : SCOPE_BLOCK;
 }
 
-static transform_side describe_side(const pass_steps *steps, const deal *d, const placement *place) {
+transform_side describe_side(const uint8_t *registers, unsigned register_bits, const placement *place) {
   transform_side side = {
       .row_pitch = place->row_pitch,
       .column_pitch = place->column_pitch,
@@ -156,12 +156,12 @@ static transform_side describe_side(const pass_steps *steps, const deal *d, cons
       .reversal_shift = (uint8_t)((32 - ceil_log2(place->rows)) % 32),
   };
   uint64_t below = 0;
-  for (unsigned i = 0; i < steps->register_bits; i++) {
-    const uint64_t pitch = bit_pitch(place, d->registers[i]);
+  for (unsigned i = 0; i < register_bits; i++) {
+    const uint64_t pitch = bit_pitch(place, registers[i]);
     side.advance[i] = (int64_t)(pitch - below);
     below += pitch;
-    side.register_index[i] = (uint32_t)only_bit(d->registers[i]) & side.index_mask;
-    side.register_column[i] = (uint32_t)(only_bit(d->registers[i]) >> FIRST_COLUMN_BIT);
+    side.register_index[i] = (uint32_t)only_bit(registers[i]) & side.index_mask;
+    side.register_column[i] = (uint32_t)(only_bit(registers[i]) >> FIRST_COLUMN_BIT);
   }
   return side;
 }
@@ -173,13 +173,14 @@ pass_steps plan_steps(const field *f, const route_pass *pass, transform_pass *ke
   for (unsigned i = 0; i < steps.count; i++) {
     transform_step *here = &kernel->steps[i];
     memcpy(here->thread_bit, steps.deals[i].threads, sizeof here->thread_bit);
+    const uint8_t *registers = steps.deals[i].registers;
+    if (!i) kernel->source = describe_side(registers, steps.register_bits, pass->source);
+    if (i + 1 == steps.count) kernel->target = describe_side(registers, steps.register_bits, pass->target);
     if (!i) continue;
     unsigned bytes = plan_exchange(&steps, &steps.deals[i - 1], &steps.deals[i], f->element_bytes, here);
     steps.slot_bytes = (unsigned)larger(steps.slot_bytes, bytes);
     here->wait_to_write = scope_to_write(here - 1, here);
   }
   kernel->step_count = (uint8_t)steps.count;
-  kernel->source = describe_side(&steps, &steps.deals[0], pass->source);
-  kernel->target = describe_side(&steps, &steps.deals[steps.count - 1], pass->target);
   return steps;
 }

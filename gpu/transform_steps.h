@@ -18,6 +18,8 @@ typedef struct pass_steps {
   unsigned slot_bytes; // the shared memory that its exchanges need
 } pass_steps;
 
+// All but the base, for threads that go through those coordinate bits.
+transform_side describe_side(const uint8_t *registers, unsigned register_bits, const placement *place);
 // Fills the kernel's sides but for their bases, and its steps but for their twists and twiddles.
 pass_steps plan_steps(const field *f, const route_pass *pass, transform_pass *kernel);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gpu/constants.h"
+#include "gpu/kernels/tensor_transform.h"
 #include "support/bits.h"
 #include "support/failure.h"
 
@@ -48,6 +49,7 @@ typedef struct table_key {
   union {
     round_shape round;
     powers_shape powers;
+    records_shape records;
   };
 } table_key;
 
@@ -134,6 +136,7 @@ zkpoly_status enqueue_powers(gpu_device *device, gpu_kernel kernel, const field 
       .table = table,
       .entries = {high_entries(shape), low_entries(shape)},
       .shift = {shape->low_bits, 0},
+      .grid_bits = (uint32_t)shape->grid_bits,
   };
   gpu_montgomery_words(f, arguments.scale, shape->scale);
   element square = shape->base;
@@ -145,18 +148,54 @@ zkpoly_status enqueue_powers(gpu_device *device, gpu_kernel kernel, const field 
   return gpu_launch(device, kernel, blocks, POWER_TABLE_THREADS, 0, &arguments, stream, error);
 }
 
-static zkpoly_status build_powers(void *owner, const void *key, void **table, uint64_t *bytes, zkpoly_error *error) {
-  gpu_device *device = owner;
-  const table_request *request = key;
+static zkpoly_status enqueue_records(gpu_device *device, gpu_kernel kernel, const field *f, const records_shape *shape,
+                                     void *table, uint64_t bytes, zkpoly_error *error) {
+  enum { ROW_BITS = 5 };
+  tensor_records_arguments arguments = {.rows = {.field = gpu_field_constants(f), .table = table},
+                                        .frequency_bits = shape->frequency_bits,
+                                        .shift = (uint32_t)shape->shift};
+  gpu_plain_words(f, arguments.rows.scale, element_shift(f, shape->scale, 16));
+  element square = element_from_integer(f, 256);
+  for (unsigned bit = 0; bit < ROW_BITS + shape->frequency_bits + 2 + shape->shift; bit++) {
+    if (bit == ROW_BITS) square = shape->root;
+    gpu_montgomery_words(f, arguments.rows.squares[bit], square);
+    square = element_multiply(f, square, square);
+  }
+  return gpu_launch(device, kernel, bytes / TENSOR_RECORD_BYTES, TENSOR_RECORD_MATRICES << ROW_BITS, 0, &arguments,
+                    device->service_stream, error);
+}
+
+static zkpoly_status build_on_device(gpu_device *device, const table_request *request, gpu_kernel_name name,
+                                     uint64_t bytes, void **table, zkpoly_error *error) {
   const field *f = request->field;
   gpu_kernel kernel = NULL;
-  *bytes = powers_bytes(f, &request->key.powers);
-  TRY(gpu_kernel_load(device, f->width, KERNEL_power_table, &kernel, error));
-  TRY(gpu_allocate_table(device, *bytes, table, error));
-  zkpoly_status status = enqueue_powers(device, kernel, f, &request->key.powers, *table, device->service_stream, error);
+  TRY(gpu_kernel_load(device, f->width, name, &kernel, error));
+  TRY(gpu_allocate_table(device, bytes, table, error));
+  zkpoly_status status =
+      name == KERNEL_power_table
+          ? enqueue_powers(device, kernel, f, &request->key.powers, *table, device->service_stream, error)
+          : enqueue_records(device, kernel, f, &request->key.records, *table, bytes, error);
   if (status == ZKPOLY_OK) status = gpu_finish_service(device, error);
   if (status != ZKPOLY_OK) gpu_free_table(device, *table);
   return status;
+}
+
+static zkpoly_status build_powers(void *owner, const void *key, void **table, uint64_t *bytes, zkpoly_error *error) {
+  const table_request *request = key;
+  *bytes = powers_bytes(request->field, &request->key.powers);
+  return build_on_device(owner, request, KERNEL_power_table, *bytes, table, error);
+}
+
+static zkpoly_status build_records(void *owner, const void *key, void **table, uint64_t *bytes, zkpoly_error *error) {
+  const table_request *request = key;
+  *bytes =
+      (uint64_t)TENSOR_RECORD_BYTES << (request->key.records.frequency_bits + request->key.records.next_digit_bits);
+  return build_on_device(owner, request, KERNEL_tensor_records, *bytes, table, error);
+}
+
+zkpoly_status acquire_records(gpu_device *device, const field *f, const records_shape *shape, void **table,
+                              zkpoly_error *error) {
+  return acquire(device, f, build_records, shape, sizeof *shape, table, error);
 }
 
 zkpoly_status acquire_powers(gpu_device *device, const field *f, const powers_shape *shape, void **table,

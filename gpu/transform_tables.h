@@ -26,6 +26,7 @@ zkpoly_status acquire_round_twiddles(gpu_device *device, const field *f, const r
 typedef struct powers_shape {
   element base, scale;
   uint32_t bits, low_bits;
+  uint64_t grid_bits; // as in power_table_arguments; wide enough to leave a key no padding
 } powers_shape;
 
 // The most bits for which a root's powers are kept in one table.
@@ -38,5 +39,16 @@ zkpoly_status acquire_powers(gpu_device *device, const field *f, const powers_sh
 // Makes a twist look up `table`, at the exponent that `factor` describes.
 void add_powers_to_twist(const field *f, const powers_shape *shape, const void *table, transform_factor factor,
                          transform_twist *twist);
+
+// The tensor kernel's twiddles for one round: see tensor_records_arguments. The root's order is 4 << frequency_bits <<
+// shift.
+typedef struct records_shape {
+  element root, scale;
+  uint32_t frequency_bits, next_digit_bits;
+  uint64_t shift;
+} records_shape;
+
+zkpoly_status acquire_records(gpu_device *device, const field *f, const records_shape *shape, void **table,
+                              zkpoly_error *error);
 
 #endif

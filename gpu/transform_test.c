@@ -9,6 +9,7 @@
 
 #include "gpu/gpu.h"
 #include "gpu/stand_in/stand_in.h"
+#include "gpu/tensor_route.h"
 #include "support/bits.h"
 
 #define assert_ok(call) assert_int_equal(call, ZKPOLY_OK)
@@ -18,10 +19,14 @@ static uint64_t draw(uint64_t *seed, uint64_t bound) {
   return (*seed >> 24) % bound;
 }
 
+typedef enum input_kind { INPUT_RANDOM, INPUT_ALL_ONES, INPUT_SPARSE, INPUT_KINDS } input_kind;
+
 typedef struct trial {
   job work;
   extended ratio;
   bool in_place;
+  input_kind input;
+  unsigned misalignment; // of both buffers, in bytes
 } trial;
 
 static job_view draw_view(uint64_t *seed, uint64_t rows, uint64_t columns) {
@@ -50,6 +55,7 @@ static trial draw_trial(uint64_t *seed, const field *f, unsigned log_elements) {
   t.in_place = work->input_rows == work->rows && draw(seed, 2);
   if (t.in_place) work->out.row_stride = work->a.row_stride, work->out.column_stride = work->a.column_stride;
   t.ratio.part[0] = element_from_integer(f, work->kind != JOB_REORDER && draw(seed, 2) ? 2 + draw(seed, 1000) : 1);
+  t.misalignment = 8 * (unsigned)draw(seed, 2);
   return t;
 }
 
@@ -121,9 +127,12 @@ static void run_trial(backend *gpu, uint64_t *seed, const trial *t) {
   step *prepared = NULL;
   zkpoly_error error = {{0}};
   assert_ok(gpu->call->prepare(gpu, work, &prepared, &error));
+  const uint64_t input_bytes = span_of(work, &work->a, work->input_rows);
   const uint64_t output_bytes = span_of(work, &work->out, work->rows);
-  char *input = random_memory(gpu, seed, span_of(work, &work->a, work->input_rows));
-  char *output = t->in_place ? input : random_memory(gpu, seed, output_bytes);
+  char *input = random_memory(gpu, seed, input_bytes + t->misalignment) + t->misalignment;
+  char *output = t->in_place ? input : random_memory(gpu, seed, output_bytes + t->misalignment) + t->misalignment;
+  if (t->input != INPUT_RANDOM) memset(input, t->input == INPUT_ALL_ONES ? 0xff : 0, input_bytes);
+  if (t->input == INPUT_SPARSE) input[draw(seed, input_bytes)] = input[0] = 1;
   char *workspace =
       random_memory(gpu, seed, t->in_place ? prepared->in_place_workspace_bytes : prepared->workspace_bytes);
   char *expected = malloc(output_bytes);
@@ -138,33 +147,51 @@ static void run_trial(backend *gpu, uint64_t *seed, const trial *t) {
              error.message);
   }
   free(expected);
-  if (!t->in_place) gpu->call->release(gpu, ZKPOLY_SPACE_DEVICE, output);
-  gpu->call->release(gpu, ZKPOLY_SPACE_DEVICE, input);
+  if (!t->in_place) gpu->call->release(gpu, ZKPOLY_SPACE_DEVICE, output - t->misalignment);
+  gpu->call->release(gpu, ZKPOLY_SPACE_DEVICE, input - t->misalignment);
   gpu->call->release(gpu, ZKPOLY_SPACE_DEVICE, workspace);
   gpu->call->discard(gpu, prepared);
 }
 
-static void run_trials(zkpoly_field_desc desc, unsigned log_elements) {
+static field field_of(zkpoly_field_desc desc) {
   field f;
   desc.size = sizeof desc;
   assert_ok(field_init(&f, &desc, NULL));
+  return f;
+}
+
+typedef struct opened {
+  backend *gpu;
+  int token;
+} opened;
+
+static opened open_device(uint64_t shared_kb, uint64_t multiprocessors, uint64_t l2_kb) {
+  stand_in_settings *settings = stand_in_configure();
+  settings->shared_kb = shared_kb;
+  settings->multiprocessors = multiprocessors;
+  settings->l2_kb = l2_kb;
+  opened device = {0};
+  assert_ok(gpu_open(0, &device.gpu, NULL));
+  assert_ok(device.gpu->call->enter(device.gpu, true, &device.token, NULL));
+  return device;
+}
+
+static void close_device(opened device) {
+  device.gpu->call->leave(device.gpu, device.token);
+  device.gpu->call->close(device.gpu);
+}
+
+static void run_trials(zkpoly_field_desc desc, unsigned log_elements) {
+  const field f = field_of(desc);
   const uint64_t shared_kb[] = {64, 99, 227}, multiprocessors[] = {1, 3, 132}, l2_kb[] = {100, 400, 51200};
   uint64_t seed = f.modulus.limb[0];
   for (unsigned round = 0; round < 27; round++) {
-    stand_in_settings *device = stand_in_configure();
-    device->shared_kb = shared_kb[round % 3];
-    device->multiprocessors = multiprocessors[round / 3 % 3];
-    device->l2_kb = l2_kb[round / 9];
-    backend *gpu = NULL;
-    int token = 0;
-    assert_ok(gpu_open(0, &gpu, NULL));
-    assert_ok(gpu->call->enter(gpu, true, &token, NULL));
+    const opened device = open_device(shared_kb[round % 3], multiprocessors[round / 3 % 3], l2_kb[round / 9]);
     for (unsigned i = 0; i < 12; i++) {
       const trial t = draw_trial(&seed, &f, log_elements);
-      run_trial(gpu, &seed, &t);
+      run_trial(device.gpu, &seed, &t);
     }
-    gpu->call->leave(gpu, token);
-    gpu->call->close(gpu);
+    close_device(device);
   }
 }
 
@@ -190,8 +217,72 @@ static void wide_fields(void **state) {
   run_trials((zkpoly_field_desc){.name = "bw6_761"}, 12);
 }
 
+// Runs a contiguous transform to reversed order, and returns the route that it took.
+static tensor_route run_on_tensor_cores(const field *f, job_kind kind, unsigned log_rows, uint64_t columns,
+                                        input_kind input, uint64_t l2_kb) {
+  const uint64_t rows = UINT64_C(1) << log_rows;
+  trial t = {.work = {.kind = kind, .field = f, .rows = rows, .input_rows = rows, .columns = columns}, .input = input};
+  t.work.root = field_root(f, log_rows);
+  t.work.a = t.work.out = (job_view){.row_stride = 1, .column_stride = rows, .degree = 1};
+  t.work.out.reversed = true;
+  t.ratio.part[0] = element_from_integer(f, 1);
+  uint64_t seed = f->modulus.limb[0] + log_rows;
+  const opened device = open_device(227, 1, l2_kb);
+  run_trial(device.gpu, &seed, &t);
+
+  const placement place = {rows, f->element_bytes, rows * f->element_bytes, log_rows, false};
+  const route_request request = {.field = f,
+                                 .log_rows = log_rows,
+                                 .stages = log_rows,
+                                 .columns = columns,
+                                 .input = place,
+                                 .middle = place,
+                                 .output = place};
+  const tensor_route taken = choose_tensor_route(gpu_of(device.gpu), &request);
+  close_device(device);
+  assert_int_not_equal(taken.pass_count, 0);
+  return taken;
+}
+
+// Zeros come out of a round as p, so a prime's words of zeros make carries ripple from lane to lane. The other primes
+// are the least and the greatest that the kernel takes, and one whose signed digits are all at their limit.
+static void tensor_carries(void **state) {
+  (void)state;
+  static const uint64_t primes[][4] = {
+      {0xc80001, 0x0, 0x0, 0x8000000000000},
+      {0xffffffffffd70001, 0xffffffffffffffff, 0xffffffffffffffff, 0x7fffffffffffffff},
+      {0x80000000000c0001, 0x8000800080008000, 0x8000800080008000, 0x4000800080008000}};
+  const zkpoly_field_desc descs[] = {{.name = "stark252"},
+                                     {.name = "pallas"},
+                                     {.name = "bls12_377"},
+                                     {.name = "bn254"},
+                                     {.modulus = {primes[0], sizeof *primes}},
+                                     {.modulus = {primes[1], sizeof *primes}},
+                                     {.modulus = {primes[2], sizeof *primes}}};
+  for (size_t i = 0; i < sizeof descs / sizeof *descs; i++) {
+    const field f = field_of(descs[i]);
+    for (input_kind input = 0; input < INPUT_KINDS; input++) {
+      run_on_tensor_cores(&f, i % 2 ? JOB_FORWARD : JOB_INVERSE, 9, 1, input, 51200);
+    }
+  }
+}
+
+// With little room for tables, a transform that is quick to test needs every way of paying for its twiddles.
+static void tensor_routes(void **state) {
+  (void)state;
+  const field f = field_of((zkpoly_field_desc){.name = "bls12_381"});
+  const tensor_route taken = run_on_tensor_cores(&f, JOB_INVERSE, 16, 1, INPUT_RANDOM, 4096);
+  const tensor_pass *last = &taken.passes[taken.pass_count - 1];
+  assert_true(last[-1].is_prepaid);
+  assert_true(last->paid_bits && last->paid_bits + last->pass.stages < 16);
+  for (unsigned digit = 4; digit <= 7; digit++) {
+    assert_int_equal(run_on_tensor_cores(&f, JOB_FORWARD, digit, 31, INPUT_RANDOM, 51200).pass_count, 1);
+  }
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(short_field), cmocka_unit_test(goldilocks),
-                                     cmocka_unit_test(long_field), cmocka_unit_test(wide_fields)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(short_field),    cmocka_unit_test(goldilocks),
+                                     cmocka_unit_test(long_field),     cmocka_unit_test(wide_fields),
+                                     cmocka_unit_test(tensor_carries), cmocka_unit_test(tensor_routes)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,6 +22,8 @@
   KERNEL(matrix_wide, MATRIX_THREADS, MATRIX_BLOCKS(F::WORDS, 2))   \
   KERNEL(fold, FOLD_THREADS, 1)                                     \
   KERNEL(power_table, POWER_TABLE_THREADS, 1)                       \
+  KERNEL(tensor_records, 32 * TENSOR_RECORD_MATRICES, 1)            \
+  KERNEL(tensor_transform, 1 << TENSOR_MOST_THREAD_BITS, 2)         \
   KERNEL(transform, 1 << TRANSFORM_THREAD_BITS(F::BYTES), TRANSFORM_BLOCKS(F::BYTES))
 
 // WIDTH(field_width's suffix, F). Every kernel is compiled for each, as the symbol zkpoly_<name>_<suffix>.

@@ -75,6 +75,12 @@ struct Multiword : PrimeField<Multiword<N>, N> {
   // piece(k) is w 2^(32 L k) 2^(32 D), for the D divisions made here: N for one piece, else L + 1.
   template <int Pieces, class Piece>
   DEVICE Element times_known(const Element &x, Piece piece) const {
+    return tighten(loosely_times_known<Pieces>(x, piece));
+  }
+
+  // The same, but only below 2p.
+  template <int Pieces, class Piece>
+  DEVICE Element loosely_times_known(const Element &x, Piece piece) const {
     constexpr int L = N / Pieces;
     Element multiples[Pieces];
     Reduction<N> sum;
@@ -86,7 +92,7 @@ struct Multiword : PrimeField<Multiword<N>, N> {
       sum.divide_by_word(this->constants);
     }
     if (Pieces > 1) sum.divide_by_word(this->constants); // from below (Pieces + 1) p to below 2p
-    return tighten(sum.result());
+    return sum.result();
   }
 
   DEVICE Element multiply(const Element &a, const Element &b) const {

@@ -219,8 +219,12 @@ DEVICE uint64_t high_product(uint64_t a, uint64_t b) { return static_cast<unsign
 DEVICE uint64_t add_then_min(uint64_t a, uint64_t b, uint64_t limit) { return a + b < limit ? a + b : limit; }
 
 DEVICE uint32_t warp_or(uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(~0u, value);
+#else
   UNROLLED for (unsigned mask = 1; mask < 32; mask *= 2) value |= warp_shuffle_xor(value, mask);
   return value;
+#endif
 }
 
 #ifndef __CUDACC__

@@ -5,6 +5,15 @@
 #include "gpu/kernels/transform.h"
 
 template <class F>
+DEVICE typename F::Element table_entry(const F &f, const power_table_arguments &arguments, int which, uint32_t entry) {
+  typename F::Element power = which ? f.one() : F::from_words(arguments.scale);
+  ROLLED for (uint32_t bit = 0; entry >> bit; bit++) {
+    if (entry >> bit & 1) power = f.multiply(power, F::from_words(arguments.squares[arguments.shift[which] + bit]));
+  }
+  return power;
+}
+
+template <class F>
 DEVICE void power_table(const power_table_arguments &arguments) {
   const F f(arguments.field);
   const uint32_t number = block_index() * block_threads() + thread_index();
@@ -12,9 +21,8 @@ DEVICE void power_table(const power_table_arguments &arguments) {
   const uint32_t entry = which ? number - arguments.entries[0] : number;
   if (entry >= arguments.entries[which]) return;
 
-  typename F::Element power = which ? f.one() : F::from_words(arguments.scale);
-  ROLLED for (uint32_t bit = 0; entry >> bit; bit++) {
-    if (entry >> bit & 1) power = f.multiply(power, F::from_words(arguments.squares[arguments.shift[which] + bit]));
-  }
-  f.store(static_cast<char *>(arguments.table) + uint64_t{number} * F::BYTES, power);
+  const uint32_t row = entry >> arguments.grid_bits;
+  const uint32_t exponent = arguments.grid_bits ? row * (entry - (row << arguments.grid_bits)) : entry;
+  f.store(static_cast<char *>(arguments.table) + uint64_t{number} * F::BYTES,
+          table_entry(f, arguments, which, exponent));
 }

@@ -26,7 +26,7 @@ typedef struct block {
   unsigned index;
   unsigned char *shared;
   barrier all, warps[MOST_THREADS / WARP];
-  uint32_t exchange[2][MOST_THREADS]; // shuffles alternate, so one barrier each is enough
+  lane_words exchange[2][MOST_THREADS]; // shuffles alternate, so one barrier each is enough
   fiber *fibers;
 } block;
 
@@ -153,12 +153,16 @@ void *shared_memory(void) { return state.current->home->shared; }
 void block_barrier(void) { wait_at(&state.current->home->all); }
 void warp_barrier(void) { wait_at(&state.current->home->warps[state.current->index / WARP]); }
 
-uint32_t warp_shuffle_xor(uint32_t value, unsigned mask) {
+const lane_words *warp_gather(lane_words mine) {
   fiber *self = state.current;
-  uint32_t *values = self->home->exchange[self->shuffles++ % 2];
-  values[self->index] = value;
+  lane_words *values = self->home->exchange[self->shuffles++ % 2];
+  values[self->index] = mine;
   warp_barrier();
-  return values[self->index ^ (mask % WARP)];
+  return values + (self->index - self->index % WARP);
+}
+
+uint32_t warp_shuffle_xor(uint32_t value, unsigned mask) {
+  return warp_gather((lane_words){{value}})[(thread_index() ^ mask) % WARP].word[0];
 }
 
 void spin_pause(void) {

@@ -14,10 +14,16 @@ unsigned block_threads(void);
 unsigned grid_blocks(void);
 void *shared_memory(void);
 
-// These three wait for the threads that have not exited.
+typedef struct lane_words {
+  uint32_t word[6];
+} lane_words;
+
+// These four wait for the threads that have not exited.
 void block_barrier(void);
 void warp_barrier(void);
 uint32_t warp_shuffle_xor(uint32_t value, unsigned mask);
+// What each lane of the warp gave, until this thread next waits.
+const lane_words *warp_gather(lane_words mine);
 
 // Lets other threads run. Only a few blocks are resident at once, as on a GPU.
 void spin_pause(void);

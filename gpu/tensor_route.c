@@ -1,0 +1,154 @@
+#include "gpu/tensor_route.h"
+
+#include <math.h>
+
+#include "support/bits.h"
+
+enum {
+  LEAST_DIGIT = 4,
+  MOST_DIGIT = TENSOR_MOST_THREAD_BITS + TENSOR_SHARE_BITS - TENSOR_SLOT_BITS,
+  USUAL_TILE_BITS = 9,
+  MOST_MATRIX_BITS = 14,
+  NEAR_BYTES = 1024,
+  LARGEST_TILE_BYTES = 80 << 10,
+  LEAST_ELEMENTS = 256 // for each multiprocessor
+};
+
+// Costs are milliseconds for 2^24 elements, measured on an H100. A pass of four stages is bound by memory, which hides
+// some of its twist.
+static const struct {
+  double plain, twisted;
+} pass_costs[MOST_DIGIT + 1] = {[4] = {0.40, 0.64}, [5] = {0.51, 0.76}, [6] = {0.52, 0.76}, [7] = {0.68, 0.96}};
+static const double prepaying_cost = 0.04;
+
+// By the run of bytes that a tile keeps together in memory.
+enum { RUN_KINDS = 3 };
+static const double run_costs[RUN_KINDS] = {0, 0.03, 0.08};
+
+typedef struct search {
+  const route_request *request;
+  const placement *places[3]; // input, middle, output
+  bit_set within[3][RUN_KINDS];
+  bit_set columns;                  // the bits that would leave few rows of a tile empty
+  unsigned matrix_bits, twist_bits; // the most for one table: of a root's order, and of a twist's entries
+} search;
+
+// The kernel's bounds need the prime's size and form. It makes more passes than the general one, which pays on Hopper's
+// memory.
+static bool is_suitable(const gpu_device *device, const route_request *request) {
+  const field *f = request->field;
+  return device->compute_capability == 90 && device->shared_bytes_per_block >= LARGEST_TILE_BYTES &&
+         f->element_bytes == TENSOR_ELEMENT_BYTES && f->bits >= 244 && f->two_adicity >= 16 &&
+         request->columns << request->log_rows >= LEAST_ELEMENTS * device->multiprocessors;
+}
+
+// The bits that may share a tile with the digit.
+static bit_set passengers_of(const search *s, const tensor_pass *here, unsigned next_digit) {
+  return s->columns | bit_range(0, here->pass.low - next_digit) |
+         bit_range(s->request->log_rows - here->paid_bits, here->paid_bits);
+}
+
+// Gives the pass its places, and the part of its tile that they ask for. `next_digit` is what it prepays for.
+static double pass_cost(const search *s, tensor_pass *here, unsigned next_digit) {
+  route_pass *pass = &here->pass;
+  const unsigned from = pass->low + pass->stages == s->request->stages ? 0 : 1, to = pass->low ? 1 : 2;
+  const unsigned matrix_bits = s->request->log_rows - pass->low - here->paid_bits;
+  // With no twist to hold, the last pass has room for more.
+  if (matrix_bits > (pass->low || here->paid_bits ? s->matrix_bits : smaller(s->matrix_bits + 2, MOST_MATRIX_BITS))) {
+    return INFINITY;
+  }
+  const bit_set digit = bit_range(pass->low, pass->stages), passengers = passengers_of(s, here, next_digit);
+  if (count_bits(passengers) < TENSOR_SLOT_BITS) return INFINITY;
+  pass->source = s->places[from];
+  pass->target = s->places[to];
+  for (unsigned kind = 0; kind < RUN_KINDS; kind++) {
+    pass->tile = digit | s->within[from][kind] | s->within[to][kind];
+    if (pass->tile & ~digit & ~passengers || count_bits(pass->tile & ~digit) > TENSOR_SLOT_BITS) continue;
+    const bool twists = here->paid_bits && !here->is_prepaid;
+    return run_costs[kind] + (twists ? pass_costs[pass->stages].twisted : pass_costs[pass->stages].plain);
+  }
+  return INFINITY;
+}
+
+// The cheapest way to transform some number of low bits starts with one pass, or two if the first prepays.
+typedef struct opening {
+  double cost;
+  tensor_pass first, prepaid;
+} opening;
+
+static void consider(const search *s, opening *best, unsigned top, opening candidate) {
+  const unsigned next_digit = candidate.prepaid.pass.stages;
+  candidate.cost = best[candidate.first.pass.low - next_digit].cost + pass_cost(s, &candidate.first, next_digit);
+  if (next_digit) candidate.cost += prepaying_cost + pass_cost(s, &candidate.prepaid, 0);
+  if (candidate.cost < best[top].cost) best[top] = candidate;
+}
+
+static void find_openings(const search *s, opening *best, unsigned top) {
+  const unsigned frequency_bits = s->request->log_rows - top;
+  best[top].cost = INFINITY;
+  for (unsigned digit = LEAST_DIGIT; digit <= smaller(MOST_DIGIT, top); digit++) {
+    const route_pass pass = {.low = top - digit, .stages = digit};
+    consider(s, best, top, (opening){.first.pass = pass});
+    if (!frequency_bits) continue;
+    consider(s, best, top,
+             (opening){.first = {.pass = pass, .paid_bits = (unsigned)smaller(frequency_bits, s->twist_bits - digit)}});
+    for (unsigned next = LEAST_DIGIT; next <= smaller(MOST_DIGIT, pass.low); next++) {
+      const tensor_pass prepaid = {
+          .pass = {.low = pass.low - next, .stages = next}, .paid_bits = frequency_bits, .is_prepaid = true};
+      if (frequency_bits + next > s->matrix_bits) break;
+      consider(s, best, top, (opening){.first.pass = pass, .prepaid = prepaid});
+    }
+  }
+}
+
+// Neighbours in memory come first. Next best are the lowest bits of the frequency, which are neighbours in a twist's
+// table.
+static tensor_pass with_passengers(const search *s, tensor_pass here, unsigned next_digit) {
+  route_pass *pass = &here.pass;
+  const bit_set needed = pass->tile, paid = bit_range(s->request->log_rows - here.paid_bits, here.paid_bits);
+  bit_set left = passengers_of(s, &here, next_digit);
+  const bit_set near = bits_within(pass->source, left, NEAR_BYTES) | bits_within(pass->target, left, NEAR_BYTES);
+  for (unsigned i = 0; left && (i < TENSOR_SLOT_BITS || pass->stages + i < USUAL_TILE_BITS); i++) {
+    unsigned bit = nearest_bit(pass->source, pass->target, left & needed ? left & needed : left);
+    if (!has_bit(near, bit) && left & paid) bit = floor_log2(left & paid);
+    here.passengers[i] = (uint8_t)bit;
+    pass->tile |= only_bit(bit);
+    left &= ~only_bit(bit);
+  }
+  return here;
+}
+
+// Tables get 64 MiB, or less where L2 is small, or else an eighth of a column. A twist takes an eighth of that room,
+// and a round's records up to three eighths.
+static search start_search(const gpu_device *device, const route_request *request) {
+  search s = {.request = request, .places = {&request->input, &request->middle, &request->output}};
+  const unsigned log_room =
+      (unsigned)larger(smaller(larger(ceil_log2(device->l2_bytes), 20), 26), request->log_rows + 2);
+  s.twist_bits = log_room - 8;
+  s.matrix_bits = (unsigned)smaller(log_room - 14, MOST_MATRIX_BITS);
+  for (unsigned bit = 0; 8 * round_up(request->columns, only_bit(bit + 1)) <= 9 * request->columns; bit++) {
+    s.columns |= only_bit(FIRST_COLUMN_BIT + bit);
+  }
+  for (unsigned place = 0; place < 3; place++) {
+    for (unsigned kind = 0; kind < RUN_KINDS; kind++) {
+      s.within[place][kind] =
+          bits_within(s.places[place], bit_range(0, request->log_rows) | s.columns, LINE_BYTES >> kind);
+    }
+  }
+  return s;
+}
+
+tensor_route choose_tensor_route(const gpu_device *device, const route_request *request) {
+  tensor_route found = {0};
+  if (!is_suitable(device, request)) return found;
+  const search s = start_search(device, request);
+  opening best[ZKPOLY_MAX_LOG_LENGTH + 1] = {{0}};
+  for (unsigned top = 1; top <= request->stages; top++) find_openings(&s, best, top);
+  if (isinf(best[request->stages].cost)) return found;
+  for (unsigned top = request->stages; top; top = found.passes[found.pass_count - 1].pass.low) {
+    const opening *next = &best[top];
+    found.passes[found.pass_count++] = with_passengers(&s, next->first, next->prepaid.pass.stages);
+    if (next->prepaid.is_prepaid) found.passes[found.pass_count++] = with_passengers(&s, next->prepaid, 0);
+  }
+  return found;
+}

@@ -1,0 +1,26 @@
+// Cuts a transform into passes for the tensor kernel.
+#ifndef ZKPOLY_GPU_TENSOR_ROUTE_H
+#define ZKPOLY_GPU_TENSOR_ROUTE_H
+
+#include "gpu/kernels/tensor_transform.h"
+#include "gpu/transform_route.h"
+
+// Each pass owes a product by root^(frequency so far * digit). Its rounds' matrices take that in for nothing, but
+// their tables double with each bit of the frequency, and no such bit can be in the tile. The lowest bits are paid for
+// in another way.
+typedef struct tensor_pass {
+  route_pass pass;
+  unsigned paid_bits;
+  bool is_prepaid;                          // by the matrices of the pass before, and otherwise by a twist
+  uint8_t passengers[TENSOR_SLOT_BITS + 1]; // the tile's bits outside the digit, in the order of shared memory
+} tensor_pass;
+
+typedef struct tensor_route {
+  unsigned pass_count;
+  tensor_pass passes[MOST_PASSES]; // and zeros after them
+} tensor_route;
+
+// It has no passes where the general kernel should run instead. The route points into the request.
+tensor_route choose_tensor_route(const gpu_device *device, const route_request *request);
+
+#endif
