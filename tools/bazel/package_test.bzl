@@ -28,6 +28,7 @@ def package_test(name, script, data):
     """
     sh_test(
         name = name,
+        timeout = "long",  # a first run downloads and compiles the framework
         srcs = ["//tools/bazel:run_in_copy"],
         args = ["$(rootpath //plugin:libzkpoly.so)", "$(rootpath %s)" % script],
         data = depset(data + [script, "//plugin:libzkpoly.so", "//plugin:zkpoly.h"]).to_list(),
