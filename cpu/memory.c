@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "cpu/arena.h"
@@ -21,14 +22,19 @@ zkpoly_status host_allocate(uint64_t bytes, void **memory, zkpoly_error *error) 
   return ZKPOLY_OK;
 }
 
-// A workspace follows a cache line that holds its size.
+// A workspace follows a cache line that holds its size. It has held the caller's data, which may be secret.
+static void free_workspace(void *block) {
+  if (block) explicit_bzero((char *)block + CACHE_LINE, *(uint64_t *)block);
+  free(block);
+}
+
 zkpoly_status workspace_borrow(workspace_store *store, uint64_t bytes, void **memory, zkpoly_error *error) {
   void *block = NULL;
   for (size_t i = 0; i < SLOTS(store) && !block; i++) {
     if (atomic_load(&store->idle[i])) block = atomic_exchange(&store->idle[i], NULL);
   }
   if (!block || *(uint64_t *)block < bytes) {
-    free(block);
+    free_workspace(block);
     TRY(host_allocate(larger(bytes, bytes + CACHE_LINE), &block, error));
     *(uint64_t *)block = bytes;
   }
@@ -43,9 +49,9 @@ void workspace_give_back(workspace_store *store, void *memory) {
     void *empty = NULL;
     if (atomic_compare_exchange_strong(&store->idle[i], &empty, block)) return;
   }
-  free(block);
+  free_workspace(block);
 }
 
 void workspace_trim(workspace_store *store) {
-  for (size_t i = 0; i < SLOTS(store); i++) free(atomic_exchange(&store->idle[i], NULL));
+  for (size_t i = 0; i < SLOTS(store); i++) free_workspace(atomic_exchange(&store->idle[i], NULL));
 }

@@ -3,7 +3,7 @@
 #define LANES (SIMD_BYTES / 8)
 #define RADIX_BITS 64
 #define DOT_PARTS (SIMD_BYTES == 64 ? 2 : 1)
-#define GROUP_STAGES (SIMD_BYTES == 64 ? 3 : 2)
+#define GROUP_STAGES 3
 #define SWEEP_STAGES 2
 #define ROUND_STAGES 1
 #define PRODUCT_PICOSECONDS 2200

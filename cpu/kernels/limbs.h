@@ -295,7 +295,7 @@ INLINE void tabled_product(const modulus *m, words total[LIMBS + 1], const vecto
 
 INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
   (void)count;
-  words product[LIMBS + 1], carried = {0};
+  words product[LIMBS + 1];
   if (w->uniform) {
     tabled_product(m, product, y, w);
   } else {
@@ -304,8 +304,8 @@ INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *
   UNROLLED for (unsigned i = 0; i < LIMBS; i++) {
     // Narrow limbs' products fill their lanes, and pass on one carry each.
     words limb = product[i];
-    if (LIMB_BITS < 32) limb = (limb & (i + 1 < LIMBS ? LIMB_MASK : UINT64_MAX)) + carried;
-    carried = product[i] >> LIMB_BITS;
+    if (LIMB_BITS < 32) limb &= i + 1 < LIMBS ? LIMB_MASK : UINT64_MAX;
+    if (LIMB_BITS < 32 && i) limb += product[i - 1] >> LIMB_BITS;
     y->limb[i] = x->limb[i] + m->bias[1].limb[i] - limb;
     x->limb[i] += limb;
   }

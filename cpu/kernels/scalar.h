@@ -74,7 +74,7 @@ INLINE vector multiply(const modulus *m, vector a, vector b) {
     return subtract(m, (vector){{(uint64_t)(product >> 64)}}, (vector){{(uint64_t)(multiple >> 64)}});
   }
   vector total = {{0}};
-  _Pragma("GCC unroll 1") for (unsigned i = 0; i < WORDS; i++) {
+  UNROLLED for (unsigned i = 0; i < WORDS; i++) {
     double_word product = (double_word)a.word[i] * b.word[0] + total.word[0];
     uint64_t quotient = (uint64_t)product * m->negated_inverse;
     double_word multiple = (double_word)quotient * m->p.word[0] + (uint64_t)product;
