@@ -9,11 +9,12 @@ void gpu_montgomery_words(const field *f, uint32_t *words, element x) {
 }
 
 field_constants gpu_field_constants(const field *f) {
-  field_constants constants = {
-      .negated_inverse = f->negated_inverse,
-      .negated_modulus = -f->modulus.limb[0],
-      .unit_quotient = (f->element_bytes == 4 ? UINT32_MAX : UINT64_MAX) / f->modulus.limb[0],
-  };
+  field_constants constants = {0};
+  const uint64_t negated_modulus = -f->modulus.limb[0];
+  const uint64_t unit_quotient = (f->element_bytes == 4 ? UINT32_MAX : UINT64_MAX) / f->modulus.limb[0];
+  memcpy(constants.negated_inverse, &f->negated_inverse, sizeof constants.negated_inverse);
+  memcpy(constants.negated_modulus, &negated_modulus, sizeof constants.negated_modulus);
+  memcpy(constants.unit_quotient, &unit_quotient, sizeof constants.unit_quotient);
   gpu_plain_words(f, constants.modulus, f->modulus);
   gpu_plain_words(f, constants.radix, f->radix);
   gpu_montgomery_words(f, constants.radix_squared, f->radix);

@@ -183,7 +183,7 @@ static zkpoly_status plan_matrix(gpu_device *device, const job *work, matrix_ste
                                   .points = by_pair ? work->pair_count : work->points,
                                   .restores_radix = !evaluates && !f->montgomery};
   for (unsigned i = 0; i < 2 && f->width == WIDTH_31; i++) {
-    arguments->negated_multiples[i] = arguments->field.negated_modulus << (31 - f->bits + i);
+    arguments->negated_multiples[i] = arguments->field.negated_modulus[0] << (31 - f->bits + i);
   }
   // A dot product treats the parts of a weight alike, so it needs the degree but no table.
   gpu_algebra algebra = ALGEBRA_SINGLE;

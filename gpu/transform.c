@@ -35,8 +35,11 @@ static uint64_t groups_of(const transform_launch *launch, uint64_t columns) {
   return divide_up(columns, only_bit(launch->arguments.column_shift)) << launch->row_group_bits;
 }
 
+// Clearing a counter costs about as much as a launch, so a short lone pass deals its tiles out in turn instead.
 static uint64_t counter_bytes(const transform_launch *launch, uint64_t columns) {
-  return launch->pass_count == 2 ? (1 + groups_of(launch, columns)) * sizeof(uint32_t) : 0;
+  const uint64_t groups = groups_of(launch, columns);
+  if (launch->pass_count == 2) return (1 + groups) * sizeof(uint32_t);
+  return groups << launch->arguments.group_bits > 8 * launch->resident_blocks ? sizeof(uint32_t) : 0;
 }
 
 // A forward transform's coset is a power for each index before the first round; an inverse's for each frequency after
@@ -51,9 +54,7 @@ static void add_coset(const transform *t, const transform_launch *launch, const 
                       transform_arguments *arguments) {
   transform_pass *pass = &arguments->passes[t->inverse ? launch->pass_count - 1 : 0];
   if (t->inverse ? !pass->is_last : !pass->is_first) return;
-  transform_step *here = &pass->steps[launch->coset_step];
-  here->has_twist = true;
-  add_coset_factors(t, powers, &pass->twists[here->twist]);
+  add_coset_factors(t, powers, t->inverse ? &pass->closing_twist : &pass->opening_twist);
 }
 
 typedef struct batch {
@@ -75,8 +76,9 @@ static zkpoly_status run_launch(gpu_device *device, const transform *t, const tr
   arguments.groups = (uint32_t)groups_of(launch, b->columns);
   arguments.column_groups = arguments.groups >> launch->row_group_bits;
   arguments.tiles = (arguments.groups * launch->pass_count) << arguments.group_bits;
-  arguments.lag = (uint32_t)smaller(arguments.lag, arguments.groups);
-  if (launch->pass_count == 2) {
+  arguments.lag = launch->pass_count == 2 ? (uint32_t)smaller(arguments.lag, arguments.groups) : 0;
+  if (launch->is_dense) arguments.dense_groups = (uint32_t)(b->columns >> arguments.column_shift);
+  if (counter_bytes(launch, b->columns)) {
     arguments.counters = (uint32_t *)(b->workspace + t->counters_offset);
     TRY(gpu_clear(device, arguments.counters, counter_bytes(launch, b->columns), stream, error));
   }

@@ -22,7 +22,7 @@ enum { RUN_KINDS = 6 };
 static const struct {
   uint64_t bytes;
   double cost;
-} runs[RUN_KINDS] = {{128, 1}, {64, 1.08}, {32, 1.4}, {16, 2.3}, {8, 4}, {4, 8}};
+} runs[RUN_KINDS] = {{128, 1}, {64, 1.1}, {32, 1.6}, {16, 2.3}, {8, 4}, {4, 8}};
 
 // The bytes that a multiprocessor copies in the time of one launch.
 enum { LAUNCH_BYTES = 32 << 10 };
@@ -53,6 +53,22 @@ static double idleness(const search *s) {
          (double)(tiles * warps);
 }
 
+// Whether the last round's registers must take bits that a store wants among the lanes.
+static bool needs_last_exchange(const search *s, bit_set digit, unsigned to) {
+  const bit_set near = s->within[to][s->request->field->element_bytes == 4 ? 1 : 2];
+  const unsigned stages = count_bits(digit), passengers = (unsigned)round_up(stages, s->register_bits) - stages;
+  const bit_set last_round = digit & ~(digit << (s->register_bits - passengers));
+  return (last_round & near) || (stages < 2 * s->register_bits && count_bits(digit | near) + passengers > s->tile_bits);
+}
+
+// Small data stays in L2 anyway, and large groups do not. A short input is read many times over, which fills L2 too.
+bool fusing_pays(const gpu_device *device, const route_request *request, unsigned group_bits) {
+  const uint64_t bytes = request->field->element_bytes;
+  return TRANSFORM_FUSES(bytes) && request->stages && request->stages == request->log_rows &&
+         (request->columns << request->log_rows) * bytes > device->l2_bytes / 2 &&
+         bytes << group_bits <= device->l2_bytes / 10;
+}
+
 static double pass_cost(const search *s, route_pass *pass) {
   const route_request *request = s->request;
   const unsigned top = pass->low + pass->stages, bytes = request->field->element_bytes;
@@ -61,7 +77,7 @@ static double pass_cost(const search *s, route_pass *pass) {
   const arithmetic_cost *price = &arithmetic_costs[request->field->width];
 
   const unsigned rounds = (unsigned)divide_up(pass->stages, s->register_bits);
-  double arithmetic = pass->stages * price->stage + (rounds + 1) * price->round;
+  double arithmetic = pass->stages * price->stage + (rounds + 1 + needs_last_exchange(s, digit, to)) * price->round;
   if (top < request->log_rows) {
     arithmetic += price->twist;
     if (TRANSFORM_IS_WIDE(bytes) && request->log_rows - pass->low > direct_power_bits(request->field)) {
@@ -74,13 +90,15 @@ static double pass_cost(const search *s, route_pass *pass) {
   const double copied = (double)(request->columns << request->log_rows) * bytes;
   const double launch = (double)LAUNCH_BYTES * s->device->multiprocessors / copied;
 
+  const bool could_fuse =
+      fusing_pays(s->device, request, request->log_rows + count_bits(s->within[2][0] >> FIRST_COLUMN_BIT));
   pass->source = s->places[from];
   pass->target = s->places[to];
   double least = INFINITY;
   for (unsigned kind = 0; kind < RUN_KINDS; kind++) {
     const bit_set tile = digit | s->within[from][kind] | s->within[to][kind];
     if (count_bits(tile) > s->tile_bits) continue;
-    const double busy = arithmetic * column_waste(s, tile), memory = runs[kind].cost;
+    const double busy = arithmetic * column_waste(s, tile), memory = runs[kind].cost * (could_fuse ? 0.7 : 1);
     const double cost = launch + (busy > memory ? busy + 0.4 * memory : memory + 0.4 * busy);
     if (cost < least) least = cost, pass->tile = tile;
   }
@@ -101,8 +119,7 @@ static void fill_tile(const search *s, route_pass *pass) {
 static double cheapest_route(const search *s, route *found) {
   const route_request *request = s->request;
   const unsigned stages = request->stages;
-  // Two steps may go to exchanges for the load and the store.
-  const unsigned most = (unsigned)smaller(s->tile_bits, (TRANSFORM_MOST_STEPS - 2) * s->register_bits);
+  const unsigned most = (unsigned)smaller(s->tile_bits, TRANSFORM_MOST_ROUNDS * s->register_bits);
   double cost[ZKPOLY_MAX_LOG_LENGTH + 1] = {0};
   route_pass best[ZKPOLY_MAX_LOG_LENGTH + 1] = {{0}};
   if (!stages) cost[0] = pass_cost(s, &best[0]);
@@ -144,8 +161,10 @@ route choose_route(const gpu_device *device, const route_request *request, unsig
   double least = INFINITY;
   for (s.tile_bits = s.register_bits + 5; s.tile_bits <= most_tile_bits; s.tile_bits++) {
     route candidate;
-    // Small blocks overlap better, but below a few warps their overheads show.
-    const double cost = cheapest_route(&s, &candidate) * (1 + 0.01 * abs((int)(s.tile_bits - s.register_bits) - 7));
+    // Several blocks on a multiprocessor overlap better than two, but in small ones the overheads show.
+    const int best_thread_bits = TRANSFORM_IS_WIDE(request->field->element_bytes) ? 7 : 8;
+    const int distance = abs((int)(s.tile_bits - s.register_bits) - best_thread_bits);
+    const double cost = cheapest_route(&s, &candidate) * (1 + 0.04 * distance);
     if (cost < least) least = cost, best = candidate;
   }
   s.tile_bits = best.tile_bits;

@@ -28,6 +28,9 @@ typedef struct route {
   route_pass passes[MOST_PASSES];
 } route;
 
+// Whether two passes should share a launch, if their tiles span that many bits together.
+bool fusing_pays(const gpu_device *device, const route_request *request, unsigned group_bits);
+
 // The route points into the request.
 route choose_route(const gpu_device *device, const route_request *request, unsigned most_tile_bits);
 

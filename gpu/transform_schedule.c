@@ -10,7 +10,7 @@
 #include "support/failure.h"
 
 // The driver keeps this much of a multiprocessor's shared memory for each block.
-enum { RESERVED_SHARED_BYTES = 1024, BOARD_BYTES = 32, MAP_BYTES = 16 * TRANSFORM_MAP_ENTRIES };
+enum { RESERVED_SHARED_BYTES = 1024 };
 
 typedef struct builder {
   gpu_device *device;
@@ -18,60 +18,64 @@ typedef struct builder {
   const field *field;
   bool inverse;
   element roots[ZKPOLY_MAX_LOG_LENGTH + 1]; // by the logarithm of their order
-  unsigned unshuffle;                       // Goldilocks: our root of order 32, to this power, is 2^6
+  unsigned unshuffle;                       // Goldilocks: a round's root, to this power, is the kernel's
   schedule *schedule;
 } builder;
 
 static unsigned goldilocks_unshuffle(const builder *b) {
-  const unsigned log_order = (unsigned)smaller(b->request->log_rows, 5);
+  const unsigned log_order = (unsigned)smaller(b->request->log_rows, TRANSFORM_REGISTER_BITS(8));
   const element wanted = element_shift(b->field, element_from_integer(b->field, 1), 192 >> log_order);
   unsigned exponent = 1;
   while (!element_equal(element_power(b->field, b->roots[log_order], exponent), wanted)) exponent += 2;
   return exponent;
 }
 
-// The digit that register j holds when a round of that many stages starts.
-static unsigned digit_of(const builder *b, const transform_step *here, unsigned register_bits, unsigned j) {
-  const unsigned digit = j >> (register_bits - here->stages);
-  return here->permute_read ? digit * b->unshuffle % (1U << here->stages) : digit;
+// The digit that register j holds when the round after an exchange starts.
+static unsigned digit_of(const builder *b, const transform_exchange *before, unsigned register_bits, unsigned j) {
+  const unsigned digit = j >> (register_bits - before->stages);
+  return before->permute_read ? digit * b->unshuffle % (1U << before->stages) : digit;
 }
 
 // The last of several rounds has its inputs permuted, and any other its outputs.
-static void unshuffle_rounds(const builder *b, const pass_steps *steps, transform_pass *pass, uint32_t offsets[2][32]) {
-  transform_step *first = &pass->steps[steps->first_round], *last = first + steps->rounds - 1;
-  for (transform_step *round = first; round == first || round < last; round++) round[1].permute_write = true;
-  last->permute_read = last != first;
-  for (unsigned j = 0; j < 32; j++) {
-    const unsigned written_passengers = 5 - first->stages, read_passengers = 5 - last->stages;
-    const uint64_t frequency = reverse_bits(j >> written_passengers, first->stages) * b->unshuffle;
-    const uint64_t row = reverse_bits(frequency, first->stages) << written_passengers | j % (1U << written_passengers);
-    offsets[0][j] = (uint32_t)row * 33 * 8;
-    offsets[1][j] = (digit_of(b, last, 5, j) << read_passengers | j % (1U << read_passengers)) * 8;
+static void unshuffle_rounds(const builder *b, const pass_steps *steps, transform_arguments *arguments) {
+  transform_pass *pass = arguments->passes;
+  transform_exchange *last = NULL;
+  for (unsigned round = 1; round < larger(steps->rounds, 2); round++) {
+    last = exchange_before(steps, steps->first_round + round, pass);
+    last->permute_write = true;
+    last->permute_read = round + 1 == steps->rounds;
+  }
+  const unsigned bits = steps->register_bits, written = bits - pass->opening_stages, read = bits - last->stages;
+  for (unsigned j = 0; j < 1U << bits; j++) {
+    const uint64_t frequency = reverse_bits(j >> written, pass->opening_stages) * b->unshuffle;
+    const uint64_t row = reverse_bits(frequency, pass->opening_stages) << written | j % (1U << written);
+    arguments->permuted.write[j] = (uint32_t)row * ((1U << bits) + 1) * 8;
+    arguments->permuted.read[j] = (digit_of(b, last, bits, j) << read | j % (1U << read)) * 8;
   }
 }
 
 // A round's frequency is what the earlier rounds of its pass have left in the digit's top bits.
 static zkpoly_status add_twiddles(builder *b, const route_pass *pass, const pass_steps *steps, unsigned round,
                                   transform_pass *kernel, zkpoly_error *error) {
-  transform_step *here = &kernel->steps[steps->first_round + round];
+  transform_exchange *before = exchange_before(steps, steps->first_round + round, kernel);
   const deal *d = &steps->deals[steps->first_round + round];
   const unsigned done = round * steps->register_bits, top = pass->low + pass->stages;
   const bit_set frequency = bit_range(top - done, done);
-  round_shape shape = {.root = b->roots[done + here->stages], .log_order = done + here->stages};
+  round_shape shape = {.root = b->roots[done + before->stages], .log_order = done + before->stages};
   for (unsigned i = 0; i < steps->thread_bits; i++) {
     if (!has_bit(frequency, d->threads[i])) continue;
-    here->twiddle_thread_bits |= (uint16_t)(1 << i);
+    before->twiddle_thread_bits |= (uint16_t)(1 << i);
     shape.record_weight[shape.record_bits++] = 1U << (top - 1 - d->threads[i]);
   }
   for (unsigned i = 0; i < steps->register_bits; i++) {
     if (has_bit(frequency, d->registers[i])) shape.register_weight[i] = 1U << (top - 1 - d->registers[i]);
   }
   for (unsigned j = 0; j < 1U << steps->register_bits; j++) {
-    shape.digit[j] = (uint8_t)digit_of(b, here, steps->register_bits, j);
+    shape.digit[j] = (uint8_t)digit_of(b, before, steps->register_bits, j);
   }
   void *table = NULL;
   TRY(acquire_round_twiddles(b->device, b->field, &shape, &table, error));
-  here->twiddles = b->schedule->tables[b->schedule->table_count++] = table;
+  before->twiddles = b->schedule->tables[b->schedule->table_count++] = table;
   return ZKPOLY_OK;
 }
 
@@ -88,9 +92,8 @@ static zkpoly_status add_opening_twist(builder *b, const route_pass *pass, const
   const unsigned log_rows = b->request->log_rows, frequency_bits = log_rows - pass->low - pass->stages;
   const bool divides = b->inverse && kernel->is_last;
   const element divisor = element_from_integer(f, divides ? only_bit(log_rows) : 1);
-  transform_twist *twist = &kernel->twists[0];
+  transform_twist *twist = &kernel->opening_twist;
   start_twist(b, &steps->deals[steps->first_round], steps->register_bits, divisor, twist);
-  twist->doubling = pass->stages >= steps->register_bits;
   if (!frequency_bits && !divides) return ZKPOLY_OK;
 
   const unsigned bits = frequency_bits ? frequency_bits + pass->stages : 0;
@@ -100,25 +103,12 @@ static zkpoly_status add_opening_twist(builder *b, const route_pass *pass, const
                               .low_bits = bits > direct_power_bits(f) ? bits / 2 : 0};
   const transform_factor factor = {.frequency_mask = (uint32_t)bit_range(0, frequency_bits),
                                    .digit_mask = (uint32_t)bit_range(0, pass->stages),
-                                   .digit_shift = (uint8_t)pass->low};
+                                   .digit_shift = pass->low};
   void *table = NULL;
   TRY(acquire_powers(b->device, f, &shape, &table, error));
   b->schedule->tables[b->schedule->table_count++] = table;
   add_powers_to_twist(f, &shape, table, factor, twist);
-  kernel->steps[steps->first_round].has_twist = true;
   return ZKPOLY_OK;
-}
-
-// An inverse undoes its coset after the last round, in a step that has no round of its own. Returns that step.
-static unsigned add_closing_step(const builder *b, const pass_steps *steps, transform_pass *kernel) {
-  const transform_step *last = &kernel->steps[steps->count - 1];
-  if (last->stages || last->has_twist) {
-    memcpy(kernel->steps[kernel->step_count++].thread_bit, last->thread_bit, sizeof last->thread_bit);
-  }
-  kernel->steps[kernel->step_count - 1].twist = 1;
-  start_twist(b, &steps->deals[steps->count - 1], steps->register_bits, element_from_integer(b->field, 1),
-              &kernel->twists[1]);
-  return kernel->step_count - 1U;
 }
 
 static zkpoly_status add_pass(builder *b, const route *chosen, unsigned number, transform_launch *launch,
@@ -130,29 +120,19 @@ static zkpoly_status add_pass(builder *b, const route *chosen, unsigned number, 
   kernel->is_first = number == 0;
   kernel->is_last = number + 1 == chosen->pass_count;
   launch->threads = 1U << steps.thread_bits;
-  launch->arguments.maps_offset = (uint32_t)larger(launch->arguments.maps_offset, round_up(steps.slot_bytes, 16));
+  launch->shared_bytes = (unsigned)larger(launch->shared_bytes, steps.slot_bytes);
   if (!b->request->stages) return ZKPOLY_OK;
 
-  if (b->field->width == WIDTH_GOLDILOCKS)
-    unshuffle_rounds(b, &steps, kernel, launch->arguments.register_offset[which]);
+  if (b->field->width == WIDTH_GOLDILOCKS) unshuffle_rounds(b, &steps, &launch->arguments);
   for (unsigned round = 1; round < steps.rounds; round++) TRY(add_twiddles(b, pass, &steps, round, kernel, error));
-  TRY(add_opening_twist(b, pass, &steps, kernel, error));
-  if (!b->inverse && kernel->is_first) launch->coset_step = steps.first_round;
-  if (b->inverse && kernel->is_last) launch->coset_step = add_closing_step(b, &steps, kernel);
-  return ZKPOLY_OK;
+  start_twist(b, &steps.deals[steps.count - 1], steps.register_bits, b->roots[0], &kernel->closing_twist);
+  return add_opening_twist(b, pass, &steps, kernel, error);
 }
 
-static uint64_t data_bytes(const builder *b) {
-  return (b->request->columns << b->request->log_rows) * b->field->element_bytes;
-}
-
-// The bits within a group of two fused passes, or 0 where fusing does not pay: a wide field is bound by its
-// multiplier, small data stays in L2 anyway, and a large group does not.
+// The bits within a group of two fused passes, or 0 to leave them apart.
 static bit_set fused_group(const builder *b, const route_pass *first) {
   const bit_set group = first[0].tile | first[1].tile;
-  const uint64_t l2 = b->device->l2_bytes, bytes = (uint64_t)b->field->element_bytes << count_bits(group);
-  const bool pays = !TRANSFORM_IS_WIDE(b->field->element_bytes) && data_bytes(b) > l2 / 2 && bytes <= l2 / 6;
-  return pays && b->request->stages ? group : 0;
+  return fusing_pays(b->device, b->request, count_bits(group)) ? group : 0;
 }
 
 // A lone pass walks through memory in order: through the index bits that are nearer than the next column, first.
@@ -166,28 +146,31 @@ static void number_tiles(const builder *b, const route_pass *passes, bit_set gro
   const bit_set outside = bit_range(0, b->request->log_rows) & ~group;
   for (unsigned which = 0; which < launch->pass_count; which++) {
     uint8_t *bits = arguments->passes[which].outer_bit;
-    arguments->group_bits = (uint8_t)list_by_pitch(passes[which].target, group & ~passes[which].tile, bits);
+    arguments->group_bits = list_by_pitch(passes[which].target, group & ~passes[which].tile, bits);
     launch->row_group_bits = list_by_pitch(passes->target, outside, bits + arguments->group_bits);
   }
-  arguments->column_shift = (uint8_t)count_bits(group >> FIRST_COLUMN_BIT);
+  arguments->column_shift = count_bits(group >> FIRST_COLUMN_BIT);
+  const placement *source = passes->source;
+  launch->is_dense = !outside && source->rows == only_bit(b->request->log_rows) &&
+                     source->row_pitch == b->field->element_bytes &&
+                     source->column_pitch == source->rows * source->row_pitch;
 }
 
 static void size_launch(const builder *b, transform_launch *launch) {
   transform_arguments *arguments = &launch->arguments;
   const unsigned bytes = b->field->element_bytes;
-  const unsigned steps = arguments->passes[0].step_count + arguments->passes[1].step_count;
-  launch->shared_bytes = arguments->maps_offset + BOARD_BYTES + steps * MAP_BYTES;
+  arguments->first_slot = TRANSFORM_BOARD_BYTES(launch->pass_count) / (unsigned)smaller(bytes, 16);
+  launch->shared_bytes += TRANSFORM_BOARD_BYTES(launch->pass_count);
   const uint64_t by_registers = (TRANSFORM_BLOCKS(bytes) << TRANSFORM_THREAD_BITS(bytes)) / launch->threads;
   const uint64_t by_shared =
       b->device->shared_bytes_per_multiprocessor / (launch->shared_bytes + RESERVED_SHARED_BYTES);
   launch->resident_blocks = (unsigned)larger(smaller(by_registers, by_shared), 1) * b->device->multiprocessors;
   // By then the blocks that were running when a group's first pass was handed out have finished.
-  arguments->lag = (uint32_t)divide_up(launch->resident_blocks * 5 / 4, UINT64_C(2) << arguments->group_bits);
-  arguments->passes[launch->pass_count - 1].evict = data_bytes(b) > b->device->l2_bytes;
+  arguments->lag = (uint32_t)divide_up(launch->resident_blocks * 3 / 2, UINT64_C(2) << arguments->group_bits);
 }
 
 static zkpoly_status add_launches(builder *b, const route *chosen, zkpoly_error *error) {
-  transform_arguments common = {.field = gpu_field_constants(b->field), .log_rows = (uint8_t)b->request->log_rows};
+  transform_arguments common = {.field = gpu_field_constants(b->field), .log_rows = b->request->log_rows};
   const unsigned round_bits = (unsigned)smaller(b->request->stages, TRANSFORM_REGISTER_BITS(b->field->element_bytes));
   if (b->field->width != WIDTH_GOLDILOCKS)
     write_butterfly_roots(b->field, b->roots[round_bits], round_bits, common.roots);
@@ -208,7 +191,7 @@ static zkpoly_status add_launches(builder *b, const route *chosen, zkpoly_error 
 // slots by less than an eighth.
 static unsigned most_tile_bits(const gpu_device *device, unsigned bytes) {
   const unsigned register_bits = TRANSFORM_REGISTER_BITS(bytes), side = 1U << register_bits;
-  const uint64_t room = device->shared_bytes_per_block - BOARD_BYTES - 2 * TRANSFORM_MOST_STEPS * MAP_BYTES;
+  const uint64_t room = device->shared_bytes_per_block - TRANSFORM_BOARD_BYTES(2);
   unsigned bits = register_bits + TRANSFORM_THREAD_BITS(bytes);
   while (((uint64_t)bytes * (side + 1) << (bits - register_bits)) * 9 / 8 > room) bits--;
   return bits;

@@ -11,12 +11,12 @@ typedef struct transform_launch {
   unsigned pass_count;
   unsigned threads, shared_bytes, resident_blocks;
   unsigned row_group_bits; // there are that many bits' worth of groups for each group of columns
-  unsigned coset_step;     // of the first pass of all, or of the last for an inverse
+  bool is_dense;           // the groups of the source are whole columns, one after another with no gaps
 } transform_launch;
 
 typedef struct schedule {
   unsigned launch_count, table_count;
-  void *tables[MOST_PASSES * TRANSFORM_MOST_STEPS];
+  void *tables[MOST_PASSES * TRANSFORM_MOST_ROUNDS];
   transform_launch launches[];
 } schedule;
 

@@ -41,8 +41,10 @@ static void coalesce(const pass_steps *steps, deal *to, bit_set tile, const plac
   list_by_pitch(place, tile & ~set_of(to->registers, steps->register_bits), to->threads);
 }
 
-static bool is_coalesced(const deal *d, bit_set tile, const placement *place) {
-  return !(bits_within(place, tile, SECTOR_BYTES) & ~set_of(d->threads, LANE_BITS));
+// The smallest elements are bound by memory, and gain from an exchange that joins two sectors.
+static bool is_coalesced(const field *f, const deal *d, bit_set tile, const placement *place) {
+  return !(bits_within(place, tile, f->element_bytes == 4 ? 2 * SECTOR_BYTES : SECTOR_BYTES) &
+           ~set_of(d->threads, LANE_BITS));
 }
 
 // Each new register bit gives its place among the threads to the old one, which cannot cause a bank conflict.
@@ -62,7 +64,7 @@ static deal deal_for_memory(const pass_steps *steps, const deal *neighbour, bit_
   return d;
 }
 
-static void deal_rounds(const field *f, const route_pass *pass, pass_steps *steps, transform_pass *kernel) {
+static void deal_rounds(const field *f, const route_pass *pass, pass_steps *steps) {
   const unsigned registers = steps->register_bits;
   unsigned left = pass->stages;
   do {
@@ -78,7 +80,7 @@ static void deal_rounds(const field *f, const route_pass *pass, pass_steps *step
     } else {
       add_passengers(&round, registers - stages, spare, pass->source, pass->target, 0);
       coalesce(steps, &round, pass->tile, pass->source);
-      if (!is_coalesced(&round, pass->tile, pass->source)) {
+      if (!is_coalesced(f, &round, pass->tile, pass->source)) {
         steps->deals[steps->count++] = deal_for_memory(steps, &round, pass->tile, pass->source);
         steps->first_round = 1;
         before = steps->deals;
@@ -86,16 +88,16 @@ static void deal_rounds(const field *f, const route_pass *pass, pass_steps *step
     }
     if (before) {
       coalesce(steps, &round, pass->tile, pass->target);
-      if (left || !is_coalesced(&round, pass->tile, pass->target)) swap_registers(steps, &round, before);
+      if (left || !is_coalesced(f, &round, pass->tile, pass->target)) swap_registers(steps, &round, before);
     }
-    kernel->steps[steps->count].stages = (uint8_t)stages;
     steps->deals[steps->count++] = round;
-    steps->rounds += stages > 0;
+    steps->rounds++;
   } while (left);
 
   // A lone round of Goldilocks needs an exchange to undo its permutation.
   const deal *last = &steps->deals[steps->count - 1];
-  if (!is_coalesced(last, pass->tile, pass->target) || (f->width == WIDTH_GOLDILOCKS && steps->rounds == 1)) {
+  const bool permuted = f->width == WIDTH_GOLDILOCKS && pass->stages && steps->rounds == 1;
+  if (permuted || !is_coalesced(f, last, pass->tile, pass->target)) {
     steps->deals[steps->count++] = deal_for_memory(steps, last, pass->tile, pass->target);
   }
 }
@@ -103,7 +105,7 @@ static void deal_rounds(const field *f, const route_pass *pass, pass_steps *step
 // The lanes that shared memory serves at once miss each other when no two of their bits' slots have the same lowest
 // set bit. Returns the slots used.
 static unsigned plan_exchange(const pass_steps *steps, const deal *from, const deal *to, unsigned element_bytes,
-                              transform_step *here) {
+                              transform_exchange *exchange) {
   const unsigned slot_bytes = (unsigned)smaller(element_bytes, 16), bank_bits = floor_log2(LINE_BYTES / slot_bytes);
   const unsigned side = 1U << steps->register_bits;
   unsigned extent = side * (side + 1) * element_bytes / slot_bytes;
@@ -111,8 +113,8 @@ static unsigned plan_exchange(const pass_steps *steps, const deal *from, const d
   for (unsigned i = 0; i < steps->thread_bits; i++) {
     int along = position_of(to->registers, steps->register_bits, from->threads[i]);
     int down = position_of(from->registers, steps->register_bits, to->threads[i]);
-    if (along >= 0) here->write_slot[i] = (uint16_t)(1 << along);
-    if (down >= 0) here->read_slot[i] = (uint16_t)((side + 1) << down);
+    if (along >= 0) exchange->slot[i].write = (uint16_t)(1 << along);
+    if (down >= 0) exchange->slot[i].read = (uint16_t)((side + 1) << down);
     if (along >= 0 && i < bank_bits) writing_banks |= only_bit(along);
     if (down >= 0 && i < bank_bits) reading_banks |= only_bit(down);
   }
@@ -129,21 +131,33 @@ static unsigned plan_exchange(const pass_steps *steps, const deal *from, const d
       writing_banks |= writes_together ? bank : 0;
       reading_banks |= reads_together ? bank : 0;
     }
-    here->write_slot[i] = here->read_slot[reader] = (uint16_t)slot;
+    exchange->slot[i].write = exchange->slot[reader].read = (uint16_t)slot;
     extent += slot;
   }
   const bool among_lanes = !memcmp(from->threads + LANE_BITS, to->threads + LANE_BITS, steps->thread_bits - LANE_BITS);
-  here->wait_to_read = among_lanes ? SCOPE_WARP : SCOPE_BLOCK;
+  exchange->wait_to_read = among_lanes ? SCOPE_WARP : SCOPE_BLOCK;
   return extent * slot_bytes;
 }
 
 // Only a warp's own reads are in the way when it keeps its slots from the exchange before.
-static uint8_t scope_to_write(const transform_step *before, const transform_step *here) {
-  if (!before->wait_to_read) return SCOPE_WARP; // a barrier parts each tile from the last
-  const size_t warp_bytes = sizeof here->read_slot - LANE_BITS * sizeof *here->read_slot;
-  const bool same_slots = before->wait_to_read == SCOPE_WARP && here->wait_to_read == SCOPE_WARP &&
-                          !memcmp(before->read_slot + LANE_BITS, here->read_slot + LANE_BITS, warp_bytes);
+static uint32_t scope_to_write(const transform_exchange *before, const transform_exchange *exchange) {
+  if (!before) return SCOPE_WARP; // a barrier parts each tile from the last
+  const size_t warp_bytes = sizeof exchange->slot - LANE_BITS * sizeof *exchange->slot;
+  const bool same_slots = before->wait_to_read == SCOPE_WARP && exchange->wait_to_read == SCOPE_WARP &&
+                          !memcmp(before->slot + LANE_BITS, exchange->slot + LANE_BITS, warp_bytes);
   return same_slots ? SCOPE_WARP : SCOPE_BLOCK;
+}
+
+static uint32_t find_spacing(const uint8_t *registers, unsigned register_bits, const placement *place) {
+  const unsigned top = register_bits - 1;
+  for (unsigned reversed = 0; reversed < 2 && register_bits; reversed++) {
+    const uint64_t least = bit_pitch(place, registers[reversed ? top : 0]);
+    const unsigned spacing = 2 * floor_log2(least) + reversed;
+    bool even = is_power_of_two(least) && spacing >= TRANSFORM_LEAST_SPACING && spacing <= TRANSFORM_MOST_SPACING;
+    for (unsigned i = 1; i <= top; i++) even &= bit_pitch(place, registers[reversed ? top - i : i]) == least << i;
+    if (even) return spacing;
+  }
+  return 0;
 }
 
 transform_side describe_side(const uint8_t *registers, unsigned register_bits, const placement *place) {
@@ -153,7 +167,8 @@ transform_side describe_side(const uint8_t *registers, unsigned register_bits, c
       .index_mask = (uint32_t)bit_range(0, place->index_bits),
       .last_index = (uint32_t)(place->rows - 1),
       .reversed = place->reversed,
-      .reversal_shift = (uint8_t)((32 - ceil_log2(place->rows)) % 32),
+      .reversal_shift = (32 - ceil_log2(place->rows)) % 32,
+      .spacing = find_spacing(registers, register_bits, place),
   };
   uint64_t below = 0;
   for (unsigned i = 0; i < register_bits; i++) {
@@ -166,21 +181,36 @@ transform_side describe_side(const uint8_t *registers, unsigned register_bits, c
   return side;
 }
 
+transform_exchange *exchange_before(const pass_steps *steps, unsigned number, transform_pass *kernel) {
+  const unsigned round = number - steps->first_round;
+  if (round == 0) return &kernel->exchanges[EXCHANGE_AFTER_LOAD];
+  return &kernel->exchanges[round == steps->rounds ? EXCHANGE_BEFORE_STORE : EXCHANGE_BEFORE_ROUND + round - 1];
+}
+
 pass_steps plan_steps(const field *f, const route_pass *pass, transform_pass *kernel) {
   pass_steps steps = {.register_bits = TRANSFORM_REGISTER_BITS(f->element_bytes)};
   steps.thread_bits = count_bits(pass->tile) - steps.register_bits;
-  deal_rounds(f, pass, &steps, kernel);
-  for (unsigned i = 0; i < steps.count; i++) {
-    transform_step *here = &kernel->steps[i];
-    memcpy(here->thread_bit, steps.deals[i].threads, sizeof here->thread_bit);
-    const uint8_t *registers = steps.deals[i].registers;
-    if (!i) kernel->source = describe_side(registers, steps.register_bits, pass->source);
-    if (i + 1 == steps.count) kernel->target = describe_side(registers, steps.register_bits, pass->target);
-    if (!i) continue;
-    unsigned bytes = plan_exchange(&steps, &steps.deals[i - 1], &steps.deals[i], f->element_bytes, here);
+  deal_rounds(f, pass, &steps);
+  const transform_exchange *before = NULL;
+  for (unsigned i = 1; i < steps.count; i++) {
+    transform_exchange *exchange = exchange_before(&steps, i, kernel);
+    unsigned bytes = plan_exchange(&steps, &steps.deals[i - 1], &steps.deals[i], f->element_bytes, exchange);
     steps.slot_bytes = (unsigned)larger(steps.slot_bytes, bytes);
-    here->wait_to_write = scope_to_write(here - 1, here);
+    exchange->wait_to_write = scope_to_write(before, exchange);
+    before = exchange;
   }
-  kernel->step_count = (uint8_t)steps.count;
+  for (unsigned round = 0; round < steps.rounds; round++) {
+    uint32_t *stages =
+        round ? &exchange_before(&steps, steps.first_round + round, kernel)->stages : &kernel->opening_stages;
+    *stages = (uint32_t)smaller(pass->stages - round * steps.register_bits, steps.register_bits);
+  }
+  kernel->exchange_count = EXCHANGE_BEFORE_ROUND + steps.rounds - 1;
+  kernel->tile_index = (uint32_t)pass->tile;
+  kernel->tile_column = (uint32_t)(pass->tile >> FIRST_COLUMN_BIT);
+  memcpy(kernel->source_thread_bit, steps.deals[0].threads, sizeof kernel->source_thread_bit);
+  memcpy(kernel->opening_thread_bit, steps.deals[steps.first_round].threads, sizeof kernel->opening_thread_bit);
+  memcpy(kernel->target_thread_bit, steps.deals[steps.count - 1].threads, sizeof kernel->target_thread_bit);
+  kernel->source = describe_side(steps.deals[0].registers, steps.register_bits, pass->source);
+  kernel->target = describe_side(steps.deals[steps.count - 1].registers, steps.register_bits, pass->target);
   return steps;
 }

@@ -11,16 +11,21 @@ typedef struct deal {
   uint8_t threads[TRANSFORM_MOST_THREAD_BITS];
 } deal;
 
+// The deals in the order of use: perhaps one for the load, one for each round, perhaps one for the store.
 typedef struct pass_steps {
   unsigned register_bits, thread_bits;
   unsigned count, first_round, rounds;
-  deal deals[TRANSFORM_MOST_STEPS];
+  deal deals[TRANSFORM_EXCHANGES + 1];
   unsigned slot_bytes; // the shared memory that its exchanges need
 } pass_steps;
 
 // All but the base, for threads that go through those coordinate bits.
 transform_side describe_side(const uint8_t *registers, unsigned register_bits, const placement *place);
-// Fills the kernel's sides but for their bases, and its steps but for their twists and twiddles.
+
+// The exchange that leads to a deal other than the first.
+transform_exchange *exchange_before(const pass_steps *steps, unsigned number, transform_pass *kernel);
+
+// Fills the kernel's pass but for its buffers, twists and twiddles.
 pass_steps plan_steps(const field *f, const route_pass *pass, transform_pass *kernel);
 
 #endif

@@ -15,7 +15,7 @@ static uint64_t encoded_bytes(const field *f, unsigned pieces) {
   return pieces * f->element_bytes;
 }
 
-uint64_t twiddle_bytes(const field *f) { return encoded_bytes(f, TRANSFORM_TABLE_PIECES(f->element_bytes)); }
+uint64_t twiddle_bytes(const field *f) { return encoded_bytes(f, TRANSFORM_PIECES(f->element_bytes)); }
 
 static void encode_twiddle(const field *f, element w, unsigned pieces, uint32_t *words) {
   const unsigned count = f->element_bytes / 4;
@@ -34,7 +34,7 @@ static void encode_twiddle(const field *f, element w, unsigned pieces, uint32_t 
 }
 
 void write_butterfly_roots(const field *f, element root, unsigned log_order, uint32_t *roots) {
-  const unsigned pieces = TRANSFORM_FIXED_PIECES(f->element_bytes);
+  const unsigned pieces = TRANSFORM_PIECES(f->element_bytes);
   element power = root;
   for (unsigned exponent = 1; 2 * exponent < 1U << log_order; exponent++) {
     const uint64_t block = reverse_bits(exponent, log_order - 1);
@@ -97,7 +97,7 @@ static zkpoly_status build_round_twiddles(void *owner, const void *key, void **t
   element power = element_from_integer(f, 1);
   for (uint64_t exponent = 0; exponent < order; exponent++) {
     uint32_t words[MOST_TWIDDLE_WORDS];
-    encode_twiddle(f, power, TRANSFORM_TABLE_PIECES(f->element_bytes), words);
+    encode_twiddle(f, power, TRANSFORM_PIECES(f->element_bytes), words);
     memcpy(powers + exponent * each, words, each);
     power = element_multiply(f, power, shape->root);
   }
@@ -206,7 +206,7 @@ zkpoly_status acquire_powers(gpu_device *device, const field *f, const powers_sh
 void add_powers_to_twist(const field *f, const powers_shape *shape, const void *table, transform_factor factor,
                          transform_twist *twist) {
   factor.powers = table;
-  factor.exponent_shift = (uint8_t)shape->low_bits;
+  factor.exponent_shift = shape->low_bits;
   factor.exponent_mask = high_entries(shape) - 1;
   twist->factors[twist->factor_count++] = factor;
   if (!shape->low_bits) return;

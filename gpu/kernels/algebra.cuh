@@ -79,7 +79,7 @@ DEVICE typename F::Element product_part(const F &f, const extension_table &table
 
 // Montgomery's reduction of a sum below 2p 2^32.
 DEVICE Field31::Element divide_by_radix(const Field31 &f, uint64_t sum) {
-  uint32_t multiple = -(static_cast<uint32_t>(sum) * f.constants.negated_inverse);
+  uint32_t multiple = -(static_cast<uint32_t>(sum) * f.negated_inverse());
   return f.subtract({{f.tighten(sum >> 32)}}, {{high_product(multiple, f.prime())}});
 }
 

@@ -11,9 +11,9 @@ typedef struct field_constants {
   uint32_t modulus[KERNEL_MAX_WORDS];
   uint32_t radix[KERNEL_MAX_WORDS];         // R mod p
   uint32_t radix_squared[KERNEL_MAX_WORDS]; // R^2 mod p
-  uint64_t negated_inverse;                 // -1 / p mod 2^64
-  uint64_t negated_modulus;                 // -p mod 2^64
-  uint64_t unit_quotient;                   // R / p rounded down, for a single word
+  uint32_t negated_inverse[2];              // -1 / p mod 2^64
+  uint32_t negated_modulus[2];              // -p mod 2^64
+  uint32_t unit_quotient[2];                // R / p rounded down, for a single word
 } field_constants;
 
 #endif

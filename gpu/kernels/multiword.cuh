@@ -24,7 +24,7 @@ struct Reduction {
 
   // Divides by 2^32 modulo p. The carry that it leaves weighs as much as odd[0], where the next row starts.
   DEVICE void divide_by_word(const field_constants &field) {
-    uint32_t multiple = even[0] * field.negated_inverse;
+    uint32_t multiple = even[0] * field.negated_inverse[0];
     add(field.modulus, multiple);
     const Reduction old = *this;
     UNROLLED for (int i = 0; i <= N; i++) even[i] = old.odd[i], odd[i] = i + 2 <= N ? old.even[i + 2] : 0;

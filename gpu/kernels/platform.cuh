@@ -8,8 +8,8 @@ struct alignas(Words % 4 == 0 ? 16 : 4 * Words) Packet {
   uint32_t word[Words];
 };
 
-// Where a global access should leave its line.
-enum class Cache { Default, SkipL1, ReadOnly, EvictFirst };
+// Where a global access should leave its line. WholeLine skips L1 too, and brings all 128 bytes to L2.
+enum class Cache { Default, SkipL1, WholeLine, ReadOnly, EvictFirst };
 
 #ifdef __CUDACC__
 
@@ -55,9 +55,22 @@ DEVICE void move_pointer(char *&pointer, int64_t bytes) {
   asm volatile("add.s64 %0, %0, %1;" : "+l"(pointer) : "l"(bytes));
 }
 
-DEVICE uint32_t counter_take(uint32_t *counter) { return atomicAdd(counter, 1); }
-DEVICE void counter_release(uint32_t *counter) {
-  asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"(counter) : "memory");
+DEVICE void prefetch_line(const void *address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+// These two count only if `taking_part`, with no branch. They increment because the assembler would gather a warp's
+// additions into one, and wait for its result on the spot.
+DEVICE uint32_t counter_take(uint32_t *counter, bool taking_part) {
+  uint32_t value = 0;
+  asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p atom.relaxed.gpu.global.inc.u32 %0, [%1], 0xffffffff;}"
+               : "+r"(value)
+               : "l"(counter), "r"(uint32_t{taking_part}));
+  return value;
+}
+DEVICE void counter_release(uint32_t *counter, bool taking_part) {
+  asm volatile(
+      "{.reg .pred p; setp.ne.u32 p, %1, 0; @p red.release.gpu.global.inc.u32 [%0], 0xffffffff;}" ::"l"(counter),
+      "r"(uint32_t{taking_part})
+      : "memory");
 }
 DEVICE uint32_t counter_acquire(const uint32_t *counter) {
   uint32_t value;
@@ -84,6 +97,15 @@ template <int Words, Cache Hint = Cache::Default>
 DEVICE Packet<Words> load_packet(const void *address) {
   using Vector = typename NativeVector<Words>::Type;
   const Vector *from = static_cast<const Vector *>(address);
+  if constexpr (Hint == Cache::WholeLine && Words == 1) {
+    Packet<1> one;
+    asm volatile("ld.global.cg.L2::128B.u32 %0, [%1];" : "=r"(one.word[0]) : "l"(address));
+    return one;
+  } else if constexpr (Hint == Cache::WholeLine) {
+    Packet<2> two;
+    asm volatile("ld.global.cg.L2::128B.v2.u32 {%0, %1}, [%2];" : "=r"(two.word[0]), "=r"(two.word[1]) : "l"(address));
+    return two;
+  }
   Vector vector = Hint == Cache::SkipL1       ? __ldcg(from)
                   : Hint == Cache::ReadOnly   ? __ldg(from)
                   : Hint == Cache::EvictFirst ? __ldcs(from)
@@ -165,8 +187,14 @@ DEVICE void move_pointer(char *&pointer, int64_t bytes) {
   pointer = reinterpret_cast<char *>(reinterpret_cast<uintptr_t>(pointer) + bytes);
 }
 
-DEVICE uint32_t counter_take(uint32_t *counter) { return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED); }
-DEVICE void counter_release(uint32_t *counter) { __atomic_fetch_add(counter, 1, __ATOMIC_RELEASE); }
+DEVICE void prefetch_line(const void *address) { static_cast<void>(*static_cast<const volatile char *>(address)); }
+
+DEVICE uint32_t counter_take(uint32_t *counter, bool taking_part) {
+  return taking_part ? __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED) : 0;
+}
+DEVICE void counter_release(uint32_t *counter, bool taking_part) {
+  __atomic_fetch_add(counter, taking_part, __ATOMIC_RELEASE);
+}
 DEVICE uint32_t counter_acquire(const uint32_t *counter) { return __atomic_load_n(counter, __ATOMIC_ACQUIRE); }
 
 // A GPU faults on a misaligned access, so this does too.

@@ -2,7 +2,8 @@
 //
 //   admit, settle   from the caller's bits to the loose form that rounds keep, and from that to a reduced value
 //   widen           from the loose form to a Worker, which is what butterflies take
-//   butterflies     a plain transform over the top register bits, with its output in reversed order
+//   butterflies     a plain transform over the top register bits, with its output in reversed order; it is told
+//                   whether its input comes straight from admit
 //   times_twiddle   by an entry of a table that the host built for this kind of field
 //   times_power     by a power, which is in the form of unit_power
 //   ratio, advance  prepares a value in Montgomery form for repeated use, and multiplies a power by it
@@ -20,8 +21,14 @@ struct Rounds;
 template <class F>
 using Workers = typename Rounds<F>::Worker[1 << REGISTER_BITS<F>];
 
-// Calls butterfly(a, b, block) throughout the network. A block's twiddle is the root of order 2^Bits to the power of
-// the block's number with Bits - 1 bits reversed, in any stage.
+DEVICE constexpr int reversed_number(int number, int bits) {
+  int reversed = 0;
+  for (int bit = 0; bit < bits; bit++) reversed |= (number >> bit & 1) << (bits - 1 - bit);
+  return reversed;
+}
+
+// Calls butterfly(a, b, stage, block) throughout the network. A block's twiddle is the root of order 2^Bits to the
+// power of the block's number with Bits - 1 bits reversed, in any stage.
 template <int Bits, class Value, class Butterfly>
 DEVICE void for_butterflies(Value (&x)[1 << Bits], int stages, Butterfly butterfly) {
   UNROLLED for (int stage = 0; stage < Bits; stage++) {
@@ -29,7 +36,7 @@ DEVICE void for_butterflies(Value (&x)[1 << Bits], int stages, Butterfly butterf
     const int half = 1 << (Bits - 1 - stage);
     UNROLLED for (int k = 0; k < 1 << (Bits - 1); k++) {
       const int block = k / half, first = 2 * half * block + k % half;
-      butterfly(x[first], x[first + half], block);
+      butterfly(x[first], x[first + half], stage, block);
     }
   }
 }
@@ -56,7 +63,7 @@ template <class F>
 struct Rounds {
   using Element = typename F::Element;
   using Worker = Element;
-  static constexpr int FIXED_PIECES = TRANSFORM_FIXED_PIECES(F::BYTES), PIECES = TRANSFORM_TABLE_PIECES(F::BYTES);
+  static constexpr int PIECES = TRANSFORM_PIECES(F::BYTES);
   static constexpr int TWIDDLE_BYTES = PIECES * F::BYTES;
   static constexpr bool PERMUTES = false;
 
@@ -81,11 +88,11 @@ struct Rounds {
 
   DEVICE Worker widen(const Element &x) const { return x; }
 
-  DEVICE void butterflies(Registers<F> &x, const Registers<F> &y, int stages) const {
+  DEVICE void butterflies(Registers<F> &x, const Registers<F> &y, int stages, bool) const {
     UNROLLED for (int j = 0; j < 1 << REGISTER_BITS<F>; j++) x[j] = y[j];
-    for_butterflies<REGISTER_BITS<F>>(x, stages, [&](Element &a, Element &b, int block) {
-      auto piece = [&](int k) { return F::from_words(roots + ((block - 1) * FIXED_PIECES + k) * F::WORDS); };
-      Element product = block ? f.template times_known<FIXED_PIECES>(b, piece) : b;
+    for_butterflies<REGISTER_BITS<F>>(x, stages, [&](Element &a, Element &b, int, int block) {
+      auto piece = [&](int k) { return F::from_words(roots + ((block - 1) * PIECES + k) * F::WORDS); };
+      Element product = block ? f.template times_known<PIECES>(b, piece) : b;
       b = f.subtract(a, product);
       a = f.add(a, product);
     });
@@ -118,16 +125,23 @@ struct Rounds<SingleWord<Word, Double>> {
   DEVICE Word tight(Element x) const { return f.tighten(F::join(x)); }
 
   DEVICE void admit(Registers<F> &x) const {
-    UNROLLED for (Element &value : x) value = F::split(f.loosely_reduce(F::join(value)));
+    Word largest = 0;
+    UNROLLED for (Element value : x) largest = F::join(value) > largest ? F::join(value) : largest;
+    if (!warp_any(largest >= f.prime())) return;
+    UNROLLED for (Element &value : x) value = f.reduce(value);
   }
   DEVICE Element settle(Element x) const { return F::split(tight(x)); }
   DEVICE Worker widen(Element x) const { return x; }
 
-  DEVICE void butterflies(Registers<F> &x, const Registers<F> &y, int stages) const {
+  DEVICE void butterflies(Registers<F> &x, const Registers<F> &y, int stages, bool admitted) const {
     UNROLLED for (int j = 0; j < 1 << REGISTER_BITS<F>; j++) x[j] = y[j];
-    for_butterflies<REGISTER_BITS<F>>(x, stages, [&](Element &a, Element &b, int block) {
-      Word kept = tight(a), product = tight(block ? advance(b, Twiddle::from(roots + 2 * F::WORDS * (block - 1))) : b);
-      a = F::split(kept + product);
+    // The assembler puts sums of two on the multiplier's pipe, which overloads it. It cannot put sums of three there.
+    const Word hidden_zero = f.constants.modulus[F::WORDS];
+    for_butterflies<REGISTER_BITS<F>>(x, stages, [&](Element &a, Element &b, int stage, int block) {
+      if (block) b = advance(b, Twiddle::from(roots + 2 * F::WORDS * (block - 1)));
+      const bool reduced = admitted && stage == 0;
+      const Word kept = reduced ? F::join(a) : tight(a), product = reduced ? F::join(b) : tight(b);
+      a = F::split(kept + product + (block % 2 ? hidden_zero : 0));
       b = F::split(kept - product + f.prime());
     });
   }
@@ -153,15 +167,15 @@ struct Rounds<SingleWord<Word, Double>> {
   }
 };
 
-// Loose values are any 64 bits. The butterflies always use 2^6 as the root of order 32, which makes their twiddles
-// shifts. The caller's root is an odd power of that, which only permutes a round's outputs, or else its inputs: the
-// exchange next to the round takes care of it.
+// Loose values are any 64 bits. The butterflies always use a power of 2, which has order 192, as their root, which
+// makes their twiddles shifts. The caller's root is an odd power of that, which only permutes a round's outputs, or
+// else its inputs: the exchange next to the round takes care of it.
 template <>
 struct Rounds<Goldilocks> {
   using Element = Words<2>;
   using Wide = Words<3>; // signed; with t = 2^32, t^2 is t - 1 and t^3 is -1 modulo p
   using Worker = Wide;
-  static constexpr int TWIDDLE_BYTES = 8;
+  static constexpr int BITS = REGISTER_BITS<Goldilocks>, TWIDDLE_BYTES = 8;
   static constexpr bool PERMUTES = true;
 
   const Goldilocks f;
@@ -193,7 +207,7 @@ struct Rounds<Goldilocks> {
   // x + top t^2 as 64 bits and a carry. Given t - 1 as a literal, the assembler would make this longer.
   DEVICE Wide fold(Element x, uint32_t top) const {
     Carry carry;
-    carry.multiply_add(x.word[0], x.word[1], top, f.constants.negated_modulus, true);
+    carry.multiply_add(x.word[0], x.word[1], top, f.constants.negated_modulus[0], true);
     return {{x.word[0], x.word[1], carry.add(0, 0, false)}};
   }
 
@@ -205,19 +219,19 @@ struct Rounds<Goldilocks> {
 
   // Register 0 is never shifted and reaches every output of a full round once, so it alone need carry the bias, 128 p,
   // that keeps the outputs positive.
-  DEVICE void butterflies(Registers<Goldilocks> &x, Wide (&y)[32], int stages) const {
+  DEVICE void butterflies(Registers<Goldilocks> &x, Wide (&y)[1 << BITS], int stages, bool) const {
     const Wide bias = {{128, 0u - 128, 127}};
     y[0] = y[0] + bias;
-    for_butterflies<5>(y, stages, [&](Wide &a, Wide &b, int block) {
-      const int exponent = 6 * ((block & 1) << 3 | (block & 2) << 1 | (block & 4) >> 1 | block >> 3);
+    for_butterflies<BITS>(y, stages, [&](Wide &a, Wide &b, int, int block) {
+      const int exponent = (192 >> BITS) * reversed_number(block, BITS - 1);
       Wide product = block ? times_power_of_two(b, exponent) : b;
       b = a - product;
       a = a + product;
     });
-    if (stages < 5) {
+    if (stages < BITS) {
       UNROLLED for (Wide &value : y) value = value + bias;
     }
-    UNROLLED for (int j = 0; j < 32; j++) x[j] = narrow(y[j]);
+    UNROLLED for (int j = 0; j < 1 << BITS; j++) x[j] = narrow(y[j]);
   }
 
   // Twiddles and powers are plain.

@@ -20,8 +20,9 @@ struct SingleWord : PrimeField<SingleWord<Word, Double>, sizeof(Word) / 4> {
   }
 
   DEVICE Word prime() const { return join(this->modulus()); }
-  DEVICE Word negated_prime() const { return this->constants.negated_modulus; }
-  DEVICE Word negated_inverse() const { return this->constants.negated_inverse; }
+  DEVICE Word negated_prime() const { return join(Element::from(this->constants.negated_modulus)); }
+  DEVICE Word negated_inverse() const { return join(Element::from(this->constants.negated_inverse)); }
+  DEVICE Word unit_quotient() const { return join(Element::from(this->constants.unit_quotient)); }
 
   // From [0, 2p) to [0, p).
   DEVICE Word tighten(Word x) const { return add_then_min(x, negated_prime(), x); }
@@ -32,7 +33,7 @@ struct SingleWord : PrimeField<SingleWord<Word, Double>, sizeof(Word) / 4> {
   }
 
   // From any bits to [0, 2p).
-  DEVICE Word loosely_reduce(Word x) const { return times_known(x, 1, this->constants.unit_quotient); }
+  DEVICE Word loosely_reduce(Word x) const { return times_known(x, 1, unit_quotient()); }
 
   // Montgomery's product, left in [0, 2p).
   DEVICE Word loosely_multiply(Word a, Word b) const {

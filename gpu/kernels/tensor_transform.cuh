@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/kernels/tensor_rounds.cuh"
-#include "gpu/kernels/transform.cuh"
+#include "gpu/kernels/tile_access.cuh"
 
 template <class F>
 struct TensorTile {
@@ -32,10 +32,10 @@ struct TensorTile {
 
   // Calls access(turn, address, exists) for each of a thread's packets.
   template <class Access>
-  DEVICE void for_packets(transform_side side, const tensor_deal &deal, Access access) const {
-    side.base += thread_index() % 2 * 16;
-    for_elements<PACKET_BITS>(side, {index + mine(deal.index), column + mine(deal.column)}, arguments.last_column,
-                              access);
+  DEVICE void for_packets(const transform_side &side, const tensor_deal &deal, Access access) const {
+    const Coordinate first = {index + mine(deal.index), column + mine(deal.column)};
+    auto exists = [&](int turn) { return register_exists<PACKET_BITS>(side, first, arguments.last_column, turn); };
+    sweep_registers<PACKET_BITS>(side, side.base + offset_of(side, first) + thread_index() % 2 * 16, exists, access);
   }
 
   // A caller's elements may be aligned to only two words.
@@ -80,7 +80,7 @@ struct TensorTile {
   DEVICE void twist(const transform_twist &by, unsigned grid_bits) const {
     const F f(arguments.field);
     const uint32_t first = index + mine(arguments.elements.index);
-    ROLLED for (int number = 0; number < by.factor_count; number++, grid_bits = 0) {
+    ROLLED for (unsigned number = 0; number < by.factor_count; number++, grid_bits = 0) {
       const transform_factor factor = by.factors[number];
       auto entry_at = [&](uint32_t at) {
         if (!grid_bits) return exponent_at(factor, at, arguments.log_rows);

@@ -4,87 +4,163 @@
 #include "gpu/kernels/platform.cuh"
 #include "gpu/kernels/transform.h"
 
+struct Coordinate {
+  uint32_t index, column;
+};
+
+DEVICE uint64_t offset_of(const transform_side &side, Coordinate at) {
+  const uint32_t index = at.index & side.index_mask;
+  const uint32_t row = side.reversed ? reversed_word(index) >> side.reversal_shift : index;
+  return row * side.row_pitch + at.column * side.column_pitch;
+}
+
+DEVICE bool exists_in(const transform_side &side, Coordinate at, uint32_t last_column) {
+  return (at.index & side.index_mask) <= side.last_index && at.column <= last_column;
+}
+
+DEVICE Coordinate coordinate_of(const uint8_t *thread_bit, unsigned thread) {
+  uint64_t bits = 0;
+  UNROLLED for (int bit = 0; bit < TRANSFORM_MOST_THREAD_BITS; bit++) bits |= uint64_t{thread >> bit & 1}
+                                                                              << thread_bit[bit];
+  return {static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
+}
+
 struct alignas(16) Tile {
-  uint32_t index, column;
-  uint32_t pass; // NO_TILE when the work is done
-  uint32_t group;
+  enum : uint32_t { SECOND_PASS = 1, NONE = 2, NOT_READY = 4, SOURCE_HAS_HOLES = 8, TARGET_HAS_HOLES = 16 };
+
+  char *source, *target;
+  const char *ahead; // null, or a line for each thread to bring to L2
+  Coordinate corner;
+  uint32_t group, flags;
+
+  // Of the calling thread's register 0.
+  DEVICE Coordinate coordinate(const uint8_t *thread_bit) const {
+    const Coordinate own = coordinate_of(thread_bit, thread_index());
+    return {corner.index | own.index, corner.column | own.column};
+  }
 };
-constexpr uint32_t NO_TILE = 2;
 
-// A thread's part in one step. Every member is a sum over the thread's bits.
-struct alignas(16) Share {
-  uint32_t index, column;
-  uint32_t slots; // to write in the low half, to read in the high
-  uint32_t record;
+// A value that is a sum over a thread's bits, kept as its lane's part and its warp's.
+template <class Value>
+struct ThreadSum {
+  Value parts[TRANSFORM_MAP_ENTRIES];
+
+  DEVICE Value get() const { return parts[thread_index() % 32] + parts[32 + thread_index() / 32]; }
 };
 
-// The block's shared memory after the slots.
-struct Board {
-  Tile tiles[2]; // this one and the next, alternately
+// What stays the same for a thread from tile to tile.
+struct PassMap {
+  ThreadSum<uint64_t> source, target;
+  ThreadSum<uint32_t> opening_index;
+  struct {
+    ThreadSum<uint32_t> slots; // to write in the low half, to read in the high
+    ThreadSum<uint32_t> record;
+  } exchanges[TRANSFORM_EXCHANGES];
 
-  DEVICE Share *maps() { return reinterpret_cast<Share *>(this + 1); }
-
-  // Steps are numbered through both passes.
-  DEVICE void draw_maps(const transform_arguments &arguments) {
-    const unsigned first_steps = arguments.passes[0].step_count;
-    const unsigned steps = first_steps + (arguments.counters ? arguments.passes[1].step_count : 0);
-    for (unsigned entry = thread_index(); entry < steps * TRANSFORM_MAP_ENTRIES; entry += block_threads()) {
-      const unsigned number = entry / TRANSFORM_MAP_ENTRIES, part = entry % TRANSFORM_MAP_ENTRIES;
-      const unsigned thread = part < 32 ? part : (part - 32) * 32, second = number >= first_steps;
-      const transform_step &step = arguments.passes[second].steps[number - second * first_steps];
-      uint64_t coordinate = 0;
-      uint32_t slots = 0, record = 0;
+  DEVICE void draw(const transform_pass &pass, unsigned first_slot) {
+    constexpr unsigned ENDS = 1;
+    for (unsigned entry = thread_index(); entry < (ENDS + pass.exchange_count) * TRANSFORM_MAP_ENTRIES;
+         entry += block_threads()) {
+      const unsigned row = entry / TRANSFORM_MAP_ENTRIES, part = entry % TRANSFORM_MAP_ENTRIES;
+      const unsigned thread = part < 32 ? part : (part - 32) * 32;
+      if (row < ENDS) {
+        source.parts[part] = offset_of(pass.source, coordinate_of(pass.source_thread_bit, thread));
+        target.parts[part] = offset_of(pass.target, coordinate_of(pass.target_thread_bit, thread));
+        opening_index.parts[part] = coordinate_of(pass.opening_thread_bit, thread).index;
+        continue;
+      }
+      const transform_exchange &exchange = pass.exchanges[row - ENDS];
+      uint32_t slots = part < 32 ? 0 : first_slot * 0x10001, record = 0;
       UNROLLED for (int bit = TRANSFORM_MOST_THREAD_BITS - 1; bit >= 0; bit--) {
         const uint32_t set = thread >> bit & 1;
-        coordinate |= uint64_t{set} << step.thread_bit[bit];
-        slots += set * (step.write_slot[bit] | uint32_t{step.read_slot[bit]} << 16);
-        if (step.twiddle_thread_bits >> bit & 1) record = 2 * record + set;
+        slots += set * (exchange.slot[bit].write | uint32_t{exchange.slot[bit].read} << 16);
+        if (exchange.twiddle_thread_bits >> bit & 1) record = 2 * record + set;
       }
-      maps()[entry] = {static_cast<uint32_t>(coordinate), static_cast<uint32_t>(coordinate >> 32), slots, record};
+      exchanges[row - ENDS].slots.parts[part] = slots;
+      exchanges[row - ENDS].record.parts[part] = record;
     }
-  }
-
-  DEVICE Share share(unsigned step, const Tile &tile) {
-    const Share *map = maps() + step * TRANSFORM_MAP_ENTRIES;
-    const Share lane = map[thread_index() % 32], warp = map[32 + thread_index() / 32];
-    return {tile.index + lane.index + warp.index, tile.column + lane.column + warp.column, lane.slots + warp.slots,
-            lane.record + warp.record};
   }
 };
 
-// Fused passes take tiles by ticket, so a block only waits for tiles that running blocks hold, however few can run.
-// The first warp's results are joined by OR.
+// The start of a block's shared memory. The slots follow the last map that is in use.
+struct Board {
+  Tile tiles[2]; // this one and the next, alternately
+  PassMap maps[2];
+};
+static_assert(sizeof(Board) == TRANSFORM_BOARD_BYTES(2));
+
+// Tickets keep neighbouring tiles together in time. And with them a block only waits for earlier tiles, which running
+// blocks hold, however few blocks can run. The first warp's results are joined by OR.
 DEVICE uint32_t take_ticket(const transform_arguments &arguments, uint32_t turn) {
   if (!arguments.counters) return block_index() + turn * grid_blocks();
-  return thread_index() == 0 ? counter_take(arguments.counters) : 0;
+  return counter_take(arguments.counters, thread_index() == 0);
+}
+
+DEVICE uint32_t *finished_tiles(const transform_arguments &arguments, uint32_t group) {
+  return arguments.counters + 1 + group;
+}
+
+DEVICE bool is_unfinished(const transform_arguments &arguments, uint32_t group) {
+  return warp_any(counter_acquire(finished_tiles(arguments, group)) >> arguments.group_bits == 0);
 }
 
 // The first warp does this together, each lane placing one bit of the tile's number.
 DEVICE void announce_tile(const transform_arguments &arguments, uint32_t ticket, Tile &announced) {
   if (warp_any(thread_index() >= 32)) return;
   ticket = warp_or(ticket);
-  Tile tile = {0, 0, 0, ticket >> arguments.group_bits};
-  if (arguments.counters && tile.group >= arguments.lag) {
+  Tile tile = {};
+  tile.group = ticket >> arguments.group_bits;
+  bool second = false;
+  if (arguments.lag && tile.group >= arguments.lag) {
     // The first pass runs alone for `lag` groups, then the two alternate, then the second finishes alone.
     const uint32_t since = tile.group - arguments.lag;
     const bool alternating = since < 2 * (arguments.groups - arguments.lag);
-    tile.pass = alternating ? since % 2 : 1;
-    tile.group = !alternating ? tile.group - arguments.groups : since / 2 + (tile.pass ? 0 : arguments.lag);
+    second = !alternating || since % 2;
+    tile.group = !alternating ? tile.group - arguments.groups : since / 2 + (second ? 0 : arguments.lag);
   }
+  const transform_pass &pass = arguments.passes[second];
   const uint32_t within = ticket & ((1u << arguments.group_bits) - 1);
-  const uint32_t number = within | tile.group / arguments.column_groups << arguments.group_bits;
-  const uint64_t bit = uint64_t{number >> thread_index() & 1} << arguments.passes[tile.pass].outer_bit[thread_index()];
-  tile.index = warp_or(static_cast<uint32_t>(bit));
-  tile.column = warp_or(static_cast<uint32_t>(bit >> 32)) | tile.group % arguments.column_groups
-                                                                << arguments.column_shift;
-  if (ticket >= arguments.tiles) tile.pass = NO_TILE;
+  const uint32_t row_group = tile.group < arguments.column_groups ? 0 : tile.group / arguments.column_groups;
+  const uint32_t number = within | row_group << arguments.group_bits;
+  const uint32_t first_column = (tile.group - row_group * arguments.column_groups) << arguments.column_shift;
+  const uint64_t bit = uint64_t{number >> thread_index() & 1} << pass.outer_bit[thread_index()];
+  tile.corner = {warp_or(static_cast<uint32_t>(bit)), warp_or(static_cast<uint32_t>(bit >> 32)) | first_column};
+  tile.source = pass.source.base + offset_of(pass.source, tile.corner);
+  tile.target = pass.target.base + offset_of(pass.target, tile.corner);
+  const Coordinate last = {tile.corner.index | pass.tile_index, tile.corner.column | pass.tile_column};
+  if (!exists_in(pass.source, last, arguments.last_column)) tile.flags |= Tile::SOURCE_HAS_HOLES;
+  if (!exists_in(pass.target, last, arguments.last_column)) tile.flags |= Tile::TARGET_HAS_HOLES;
+  if (ticket >= arguments.tiles) {
+    tile.flags = Tile::NONE;
+  } else if (second) {
+    tile.flags |= Tile::SECOND_PASS;
+    // This tile's share of the group that the first pass starts next.
+    const uint32_t ahead = tile.group + arguments.lag + 1;
+    const uint64_t share = uint64_t{ahead} << arguments.group_bits | within;
+    if (ahead < arguments.dense_groups) tile.ahead = arguments.passes[0].source.base + share * block_threads() * 128;
+  }
   if (thread_index() == 0) announced = tile;
 }
 
-DEVICE uint32_t *finished_tiles(const transform_arguments &arguments, const Tile &tile) {
-  return arguments.counters + 1 + tile.group;
+// By the first warp too, so that in the usual case a block needs no second barrier.
+DEVICE void check_tile(const transform_arguments &arguments, Tile &announced) {
+  if (warp_any(thread_index() >= 32)) return;
+  warp_barrier();
+  const uint32_t flags = announced.flags;
+  if (!warp_any(flags & Tile::SECOND_PASS) || !is_unfinished(arguments, announced.group)) return;
+  warp_barrier();
+  if (thread_index() == 0) announced.flags = flags | Tile::NOT_READY;
 }
 
-DEVICE void await_first_pass(const transform_arguments &arguments, const Tile &tile) {
-  while (warp_any(counter_acquire(finished_tiles(arguments, tile)) >> arguments.group_bits == 0)) spin_pause();
+// After a barrier that follows the tile's stores.
+DEVICE void report_tile(const transform_arguments &arguments, uint32_t group) {
+  if (warp_any(thread_index() + 32 < block_threads())) return;
+  counter_release(finished_tiles(arguments, group), thread_index() % 32 == 0);
+}
+
+DEVICE void await_first_pass(const transform_arguments &arguments, uint32_t group) {
+  if (warp_any(thread_index() < 32)) {
+    while (is_unfinished(arguments, group)) spin_pause();
+  }
+  block_barrier();
 }

@@ -10,27 +10,30 @@
 #include "gpu/kernels/constants.h"
 
 // The kernel's geometry, by the bytes of an element.
-#ifndef WIDE_RADIX
-#define WIDE_RADIX 3
-#define WIDE_THREADS 8
-#define WIDE_BLOCKS 2
-#define WIDE_PIECES 8
-#endif
 #define TRANSFORM_IS_WIDE(bytes) ((bytes) > 8)
-#define TRANSFORM_REGISTER_BITS(bytes) ((bytes) <= 8 ? 5 : (bytes) == 32 ? WIDE_RADIX : 2)
-#define TRANSFORM_THREAD_BITS(bytes) ((bytes) == 4 ? 9 : (bytes) == 32 ? WIDE_THREADS : 8)
-#define TRANSFORM_BLOCKS(bytes) ((bytes) == 32 ? WIDE_BLOCKS : 2)
+#define TRANSFORM_REGISTER_BITS(bytes) (TRANSFORM_IS_WIDE(bytes) ? 2 : 5)
+#define TRANSFORM_THREAD_BITS(bytes) ((bytes) == 4 ? 9 : 8)
+#define TRANSFORM_BLOCKS(bytes) ((bytes) == 32 ? 3 : 2)
+// Only where memory is the limit.
+#define TRANSFORM_FUSES(bytes) ((bytes) == 4)
 // How many multiples of a twiddle are stored: see Multiword::times_known.
-#define TRANSFORM_FIXED_PIECES(bytes) (TRANSFORM_IS_WIDE(bytes) ? (bytes) / 4 : 1)
-#define TRANSFORM_TABLE_PIECES(bytes) ((bytes) == 32 ? WIDE_PIECES : (bytes) == 48 ? 4 : 1)
+#define TRANSFORM_PIECES(bytes) (TRANSFORM_IS_WIDE(bytes) ? (bytes) / 4 : 1)
+
+// A pass's exchanges: one that may follow the load, one that may come before the store, then one for each later round.
+enum { EXCHANGE_AFTER_LOAD, EXCHANGE_BEFORE_STORE, EXCHANGE_BEFORE_ROUND };
 
 enum {
   TRANSFORM_MOST_REGISTER_BITS = 5,
   TRANSFORM_MOST_THREAD_BITS = 9,
-  TRANSFORM_MOST_STEPS = 7,
-  POWER_TABLE_THREADS = 128,
-  TRANSFORM_MAP_ENTRIES = 32 + 16 // a step's map has one for each lane, then one for each warp
+  TRANSFORM_MOST_ROUNDS = 5,
+  TRANSFORM_EXCHANGES = EXCHANGE_BEFORE_ROUND + TRANSFORM_MOST_ROUNDS - 1,
+  TRANSFORM_MAP_ENTRIES = 32 + 16, // one for each lane, then one for each warp
+  // From a sector to as far as an instruction's own offset reaches.
+  TRANSFORM_LEAST_SPACING = 2 * 5,
+  TRANSFORM_MOST_SPACING = 2 * 18 + 1,
+  POWER_TABLE_THREADS = 128
 };
+#define TRANSFORM_BOARD_BYTES(passes) (96 + (passes) * TRANSFORM_MAP_ENTRIES * (20 + 8 * TRANSFORM_EXCHANGES))
 
 // Where a pass reads or writes.
 typedef struct transform_side {
@@ -39,7 +42,8 @@ typedef struct transform_side {
   int64_t advance[TRANSFORM_MOST_REGISTER_BITS]; // from one register's address to the next, by the next's lowest bit
   uint32_t register_index[TRANSFORM_MOST_REGISTER_BITS], register_column[TRANSFORM_MOST_REGISTER_BITS];
   uint32_t index_mask, last_index; // a masked index past the last reads as zero and is not written
-  uint8_t reversed, reversal_shift;
+  uint32_t reversed, reversal_shift;
+  uint32_t spacing; // 2k if register j is at j 2^k bytes, 2k + 1 if its reversal is, else 0
 } transform_side;
 
 // Each element is multiplied by powers[(frequency * digit) >> exponent_shift & exponent_mask], where the frequency is
@@ -47,40 +51,40 @@ typedef struct transform_side {
 typedef struct transform_factor {
   const void *powers; // in Montgomery form
   uint32_t frequency_mask, digit_mask, exponent_mask;
-  uint8_t digit_shift, exponent_shift;
+  uint32_t digit_shift, exponent_shift;
 } transform_factor;
 
 typedef struct transform_twist {
   transform_factor factors[4];
   uint32_t register_index[TRANSFORM_MOST_REGISTER_BITS];
   uint32_t unscale[2]; // the inverse of the product of the factors' first entries; not for wide fields
-  uint8_t factor_count;
-  uint8_t doubling; // each register bit weighs twice the one below
+  uint32_t factor_count;
 } transform_twist;
 
 enum { SCOPE_NONE, SCOPE_WARP, SCOPE_BLOCK };
 
-// In order, and each if asked for: an exchange with the step before, a twist or else twiddles, butterflies.
-typedef struct transform_step {
+// An exchange, and the round that follows it if there is one.
+typedef struct transform_exchange {
   const void *twiddles;
-  // What each thread bit adds to the slot in shared memory, before and after the exchange.
-  uint16_t write_slot[TRANSFORM_MOST_THREAD_BITS], read_slot[TRANSFORM_MOST_THREAD_BITS];
-  uint16_t twiddle_thread_bits; // those that choose a thread's record of twiddles
-  uint8_t thread_bit[TRANSFORM_MOST_THREAD_BITS];
-  uint8_t wait_to_write, wait_to_read; // scopes; there is no exchange without the second
-  uint8_t permute_write, permute_read; // see Rounds<Goldilocks>
-  uint8_t has_twist, twist;            // which of the pass's
-  uint8_t stages;                      // on that many of the top register bits
-} transform_step;
+  struct {
+    uint16_t write, read;
+  } slot[TRANSFORM_MOST_THREAD_BITS];   // what each thread bit adds
+  uint32_t wait_to_write, wait_to_read; // scopes; there is no exchange without them
+  uint32_t stages;                      // on that many of the top register bits
+  uint16_t twiddle_thread_bits;         // those that choose a thread's record of twiddles
+  uint8_t permute_write, permute_read;  // see Rounds<Goldilocks>
+} transform_exchange;
 
 typedef struct transform_pass {
   transform_side source, target;
-  transform_twist twists[2];
-  transform_step steps[TRANSFORM_MOST_STEPS];
-  uint8_t outer_bit[32]; // the coordinate bit for each bit of a tile's number
-  uint8_t step_count;
-  uint8_t is_first, is_last; // whether the source, and the target, hold the caller's values
-  uint8_t evict;             // nothing will read the target soon
+  transform_twist opening_twist, closing_twist;
+  transform_exchange exchanges[TRANSFORM_EXCHANGES];
+  uint32_t exchange_count, opening_stages;
+  uint32_t is_first, is_last;       // whether the source, and the target, hold the caller's values
+  uint32_t tile_index, tile_column; // the tile's bits
+  // The coordinate bit for each bit of a thread's number at three moments, and of a tile's number.
+  uint8_t source_thread_bit[TRANSFORM_MOST_THREAD_BITS], opening_thread_bit[TRANSFORM_MOST_THREAD_BITS];
+  uint8_t target_thread_bit[TRANSFORM_MOST_THREAD_BITS], outer_bit[32];
 } transform_pass;
 
 // Tiles come in groups of 2^group_bits. A launch may fuse two passes, so that the second finds its input in L2: it
@@ -88,15 +92,18 @@ typedef struct transform_pass {
 typedef struct transform_arguments {
   field_constants field;
   union {
-    uint32_t roots[192];                // the butterflies' twiddles, from the second on
-    uint32_t register_offset[2][2][32]; // Goldilocks: by pass, for a permuted write and read
+    uint32_t roots[KERNEL_MAX_WORDS * KERNEL_MAX_WORDS]; // the butterflies' twiddles, from the second on
+    struct {
+      uint32_t write[32], read[32];
+    } permuted; // Goldilocks: each register's offset in an exchange
   };
-  transform_pass passes[2];
-  uint32_t *counters; // zeroed: the next ticket, then each group's finished tiles; null for a single pass
-  uint32_t tiles, groups, lag;
+  uint32_t *counters;          // zeroed: the next ticket, then each group's finished tiles; null to go without tickets
+  uint32_t tiles, groups, lag; // a single pass has no lag
   uint32_t last_column, column_groups; // groups go through the columns first
-  uint32_t maps_offset;                // in shared memory, after the slots
-  uint8_t group_bits, column_shift, log_rows;
+  uint32_t dense_groups;               // how many are one piece of memory each, for fetching ahead
+  uint32_t first_slot;
+  uint32_t group_bits, column_shift, log_rows;
+  transform_pass passes[2];
 } transform_arguments;
 
 // Entry i of each table is scale * base^(i 2^shift).

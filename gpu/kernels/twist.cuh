@@ -31,7 +31,7 @@ DEVICE typename F::Element look_up(const transform_factor &factor, uint32_t expo
 template <class F>
 DEVICE void twist_by_lookup(const Rounds<F> &rounds, Registers<F> &x, const transform_twist &twist, uint32_t index,
                             unsigned log_rows) {
-  ROLLED for (int k = 0; k < twist.factor_count; k++) {
+  ROLLED for (unsigned k = 0; k < twist.factor_count; k++) {
     const transform_factor &factor = twist.factors[k];
     UNROLLED for (int j = 0; j < 1 << REGISTER_BITS<F>; j++) {
       uint32_t exponent = exponent_at(factor, index + weigh<REGISTER_BITS<F>>(j, twist.register_index), log_rows);
@@ -40,44 +40,50 @@ DEVICE void twist_by_lookup(const Rounds<F> &rounds, Registers<F> &x, const tran
   }
 }
 
-// Exponents are linear in the register bits, so one power and a ratio for each bit give all the rest.
-template <class F>
+// Exponents are linear in the register bits, so one power and a ratio for each bit give all the rest. When each bit
+// weighs twice the one below, the first ratio is enough.
+template <class F, bool Doubling>
 DEVICE void twist_by_ratios(const Rounds<F> &rounds, Workers<F> &y, const Registers<F> &x, const transform_twist &twist,
                             uint32_t index, unsigned log_rows) {
   using Element = typename F::Element;
-  constexpr int BITS = REGISTER_BITS<F>;
+  constexpr int BITS = REGISTER_BITS<F>, RATIOS = Doubling ? 1 : BITS;
   const F &f = rounds.f;
-  Element power[1 << BITS], step[BITS];
+  Element power[1 << BITS], step[RATIOS];
   power[0] = rounds.unit_power();
   UNROLLED for (Element &value : step) value = F::from_words(twist.unscale);
-  ROLLED for (int k = 0; k < twist.factor_count; k++) {
-    const transform_factor &factor = twist.factors[k];
-    const uint32_t exponent = exponent_at(factor, index, log_rows);
-    auto rise = [&](int bit) {
-      return look_up<F>(factor, exponent_at(factor, index + twist.register_index[bit], log_rows) - exponent);
-    };
-    Element start = look_up<F>(factor, exponent), first = rise(0);
-    power[0] = f.multiply(power[0], start);
-    step[0] = f.multiply(step[0], first);
-    if (twist.doubling) continue;
-    UNROLLED for (int bit = 1; bit < BITS; bit++) step[bit] = f.multiply(step[bit], rise(bit));
-  }
-  if (twist.doubling) {
-    UNROLLED for (int bit = 1; bit < BITS; bit++) step[bit] = f.multiply(step[bit - 1], step[bit - 1]);
+  constexpr unsigned TOGETHER = Doubling ? 2 : 1; // factors whose lookups overlap
+  UNROLLED for (unsigned first = 0; first < 2 * TOGETHER; first += TOGETHER) {
+    if (first && first >= twist.factor_count) break;
+    Element found[TOGETHER][1 + RATIOS];
+    UNROLLED for (unsigned k = 0; k < TOGETHER; k++) {
+      const transform_factor &factor = twist.factors[first + k];
+      const uint32_t exponent = exponent_at(factor, index, log_rows);
+      UNROLLED for (int bit = 0; bit <= RATIOS; bit++) {
+        const uint32_t wanted =
+            bit == RATIOS ? exponent : exponent_at(factor, index + twist.register_index[bit], log_rows) - exponent;
+        found[k][bit] = factor.powers ? look_up<F>(factor, wanted) : f.one();
+      }
+    }
+    UNROLLED for (const auto &entries : found) {
+      power[0] = f.multiply(power[0], entries[RATIOS]);
+      UNROLLED for (int bit = 0; bit < RATIOS; bit++) step[bit] = f.multiply(step[bit], entries[bit]);
+    }
   }
   UNROLLED for (int j = 0; j < 1 << BITS; j++) {
-    if (j) power[j] = rounds.advance(power[j & (j - 1)], rounds.ratio(step[lowest_bit(j)]));
+    if (j)
+      power[j] =
+          rounds.advance(power[Doubling ? j - 1 : j & (j - 1)], rounds.ratio(step[Doubling ? 0 : lowest_bit(j)]));
     y[j] = rounds.times_power(x[j], power[j]);
   }
 }
 
-template <class F>
+template <bool Doubling, class F>
 DEVICE void apply_twist(const Rounds<F> &rounds, Workers<F> &y, const Registers<F> &x, const transform_twist &twist,
                         uint32_t index, unsigned log_rows) {
   if constexpr (TRANSFORM_IS_WIDE(F::BYTES)) {
     UNROLLED for (int j = 0; j < 1 << REGISTER_BITS<F>; j++) y[j] = x[j];
     twist_by_lookup(rounds, y, twist, index, log_rows);
   } else {
-    twist_by_ratios(rounds, y, x, twist, index, log_rows);
+    twist_by_ratios<F, Doubling>(rounds, y, x, twist, index, log_rows);
   }
 }

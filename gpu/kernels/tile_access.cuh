@@ -1,0 +1,122 @@
+// Moves a thread's registers to and from global memory, and between the threads of a block.
+#pragma once
+
+#include "gpu/kernels/tiles.cuh"
+#include "gpu/kernels/twist.cuh"
+
+// Registers that lie a power of two apart, in order or in reversed order, need no arithmetic for their addresses.
+template <int Bits, int Low, int High, class Access>
+DEVICE void sweep_spaced(unsigned spacing, char *address, Access access) {
+  if constexpr (Low < High) {
+    constexpr int MIDDLE = (Low + High) / 2;
+    if (spacing <= MIDDLE) return sweep_spaced<Bits, Low, MIDDLE>(spacing, address, access);
+    return sweep_spaced<Bits, MIDDLE + 1, High>(spacing, address, access);
+  } else {
+    UNROLLED for (int j = 0; j < 1 << Bits; j++) {
+      access(j, address + ((Low % 2 ? reversed_number(j, Bits) : j) << Low / 2), true);
+    }
+  }
+}
+
+// Whether register j has an element, given register 0's coordinate.
+template <int Bits>
+DEVICE bool register_exists(const transform_side &side, Coordinate first, uint32_t last_column, int j) {
+  const Coordinate at = {first.index + weigh<Bits>(j, side.register_index),
+                         first.column + weigh<Bits>(j, side.register_column)};
+  return exists_in(side, at, last_column);
+}
+
+// Calls access(j, register j's address, exists(j)).
+template <int Bits, class Exists, class Access>
+DEVICE void sweep_registers(const transform_side &side, char *address, Exists exists, Access access) {
+  UNROLLED for (int j = 0; j < 1 << Bits; j++) {
+    if (j) move_pointer(address, side.advance[lowest_bit(j)]);
+    access(j, address, exists(j));
+  }
+}
+
+// The same, by the cheapest sweep that suits the tile.
+template <class F, class Access>
+DEVICE void for_elements(const transform_arguments &arguments, const transform_side &side, char *address,
+                         bool has_holes, const Tile &tile, const uint8_t *thread_bit, Access access) {
+  constexpr int BITS = REGISTER_BITS<F>;
+  auto sweep = [&](auto exists) { sweep_registers<BITS>(side, address, exists, access); };
+  if (has_holes) {
+    const Coordinate first = tile.coordinate(thread_bit);
+    auto exists = [&](int j) { return register_exists<BITS>(side, first, arguments.last_column, j); };
+    // Most often whole threads are missing, past the last column.
+    const bool any = exists(0);
+    if (warp_any(any != exists((1 << BITS) - 1))) return sweep(exists);
+    return sweep([&](int) { return any; });
+  }
+  if constexpr (!TRANSFORM_IS_WIDE(F::BYTES)) {
+    if (side.spacing)
+      return sweep_spaced<BITS, TRANSFORM_LEAST_SPACING, TRANSFORM_MOST_SPACING>(side.spacing, address, access);
+  }
+  sweep([](int) { return true; });
+}
+
+template <class F>
+DEVICE void load_tile(const transform_arguments &arguments, const transform_pass &pass, const PassMap &map,
+                      const Tile &tile, Registers<F> &x) {
+  using Element = typename F::Element;
+  // A narrow load leaves L1 to the twiddles, and has L2 fetch the rest of its line for the next tile. A wide one comes
+  // back for the other half of its sector.
+  constexpr Cache HINT = TRANSFORM_IS_WIDE(F::BYTES) ? Cache::Default : Cache::WholeLine;
+  for_elements<F>(arguments, pass.source, tile.source + map.source.get(), warp_any(tile.flags & Tile::SOURCE_HAS_HOLES),
+                  tile, pass.source_thread_bit, [&](int j, const char *address, bool exists) {
+                    x[j] = exists ? Element::template load<HINT>(address) : Element{};
+                  });
+}
+
+template <class F, Cache Hint>
+DEVICE void store_tile(const transform_arguments &arguments, const transform_pass &pass, const PassMap &map,
+                       const Tile &tile, const Registers<F> &x) {
+  for_elements<F>(arguments, pass.target, tile.target + map.target.get(), warp_any(tile.flags & Tile::TARGET_HAS_HOLES),
+                  tile, pass.target_thread_bit, [&](int j, char *address, bool exists) {
+                    if (exists) x[j].template store<Hint>(address);
+                  });
+}
+
+DEVICE void wait_for(uint32_t scope) {
+  if (scope == SCOPE_BLOCK) {
+    block_barrier();
+  } else {
+    warp_barrier();
+  }
+}
+
+// Swaps the register bits for as many thread bits. Slots form squares with a padded side: a writer's registers go down
+// a column, a reader's along a row. An element of several packets has a square for each.
+template <class F>
+DEVICE void exchange_registers(const transform_arguments &arguments, const transform_exchange &exchange, uint32_t slots,
+                               Registers<F> &x) {
+  using Element = typename F::Element;
+  constexpr int PACKET = Element::PACKET, SIDE = 1 << REGISTER_BITS<F>, SLOT = 4 * PACKET, ROW = (SIDE + 1) * SLOT;
+  char *column = static_cast<char *>(shared_memory()) + (slots & 0xffff) * SLOT;
+  const char *row = static_cast<char *>(shared_memory()) + (slots >> 16) * SLOT;
+  auto write = [&](bool permuted) {
+    UNROLLED for (int j = 0; j < SIDE; j++) {
+      x[j].template scatter<PACKET, Cache::Default>(column + (permuted ? arguments.permuted.write[j] : j * ROW),
+                                                    SIDE * ROW);
+    }
+  };
+  auto read = [&](bool permuted) {
+    UNROLLED for (int j = 0; j < SIDE; j++) {
+      x[j] = Element::template gather<PACKET, Cache::Default>(row + (permuted ? arguments.permuted.read[j] : j * SLOT),
+                                                              SIDE * ROW);
+    }
+  };
+  wait_for(exchange.wait_to_write);
+  if (Rounds<F>::PERMUTES && exchange.permute_write) {
+    write(true);
+  } else {
+    write(false);
+  }
+  wait_for(exchange.wait_to_read);
+  if (Rounds<F>::PERMUTES && exchange.permute_read) {
+    read(true);
+  } else {
+    read(false);
+  }
+}
