@@ -107,7 +107,8 @@ void run_sweeps(const void *argument, uint64_t first, uint64_t end, arena memory
   const pass_scratch own = take_pass_scratch(work->self, &memory);
   const geometry g = geometry_of(work);
   uint64_t rows = 1ULL << p->stages, from_pieces[MAX_PIECES], to_pieces[MAX_PIECES];
-  const twiddle_table table = {own.twiddles, work->self->small_roots.data, p->stages, false};
+  const twiddle_table table = {own.twiddles, work->self->small_roots.data, p->stages, false,
+                               is_unshifted(work) && !scales_output(work)};
   sweep task = {.table = &table,
                 .from = side_of(work, &g, &p->side[FROM], from_pieces),
                 .to = side_of(work, &g, &p->side[TO], to_pieces),
@@ -115,8 +116,6 @@ void run_sweeps(const void *argument, uint64_t first, uint64_t end, arena memory
                 .input_bits = floor_log2(p->whole_rows),
                 .first = !p->block_bits,
                 .last = !p->offset_bits,
-                .unshifted = !p->block_bits && !scales_output(work) &&
-                             (!work->ratio || work->self->base.work.kind == JOB_INVERSE),
                 .scale = scales_output(work),
                 .scratch = own.vectors.data,
                 .ahead = (lookahead[2]){{0}}};

@@ -178,7 +178,8 @@ void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory)
   const pass_run *work = argument;
   const algebra *a = &work->self->base.algebra;
   const pass_scratch own = take_pass_scratch(work->self, &memory);
-  twiddle_state twiddles = {.table = {own.twiddles, work->self->small_roots.data, work->pass->stages, false}};
+  twiddle_state twiddles = {
+      .table = {own.twiddles, work->self->small_roots.data, work->pass->stages, false, is_unshifted(work)}};
   cursor next = cursor_at(work, first * (work->pass->folded ? 1 : work->pass->tile_bundles) * a->lanes);
   tile_lines both[2];
   next_tile(work, &next, &both[first % 2]);

@@ -80,6 +80,10 @@ static inline bool scales_output(const pass_run *work) {
   return work->self->base.work.kind == JOB_INVERSE && !work->pass->offset_bits;
 }
 
+static inline bool is_unshifted(const pass_run *work) {
+  return !work->pass->block_bits && (!work->ratio || work->self->base.work.kind == JOB_INVERSE);
+}
+
 static inline uint64_t pass_residue(const pass_run *work, uint64_t block) {
   const pass *p = work->pass;
   if (p->reversed || work->self->base.work.kind == JOB_REORDER) return block;

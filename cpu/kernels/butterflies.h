@@ -157,7 +157,16 @@ static void run_stages(const modulus *m, const twiddle_table *table, span part) 
       continue;
     }
     unsigned stages = next_stages(table->stages - part.stage);
+#if GROUP_STAGES == 1
+    span rest = part;
+    if (table->unshifted && !part.first) {
+      for (size_t i = 0; i < part.size / 2; i++) unit_butterfly(m, &part.data[i], &part.data[i + part.size / 2]);
+      rest = (span){part.data + part.size, part.stage, 1, part.blocks - 1, part.size, part.ahead};
+    }
+    choose_round(m, table, &rest, stages);
+#else
     choose_round(m, table, &part, stages);
+#endif
     part = (span){part.data,           part.stage + stages, part.first << stages, part.blocks << stages,
                   part.size >> stages, part.ahead};
   }

@@ -72,6 +72,7 @@ typedef struct twiddle_table {
   const void *roots; // with w of order 2^stages, lane s is w to the power of s with its stages - 1 bits reversed
   unsigned stages;
   bool varying;
+  bool unshifted; // z is 1 and there is no scale, so the first block of each stage needs no product
 } twiddle_table;
 
 // Runs of memory that will be needed soon. Kernels ask for a few cache lines at every step, so that main memory works
@@ -95,10 +96,9 @@ typedef struct sweep {
   const twiddle_table *table;
   sweep_side from, to;
   size_t piece_count, width;
-  unsigned input_bits; // `from` has 2^input_bits rows, two at least, and the rest count as zero
-  bool first, last;    // the input may be any bit pattern; the output is to be reduced. Otherwise they are loose.
-  bool unshifted;      // the table was made with z = 1 and no scale, so the first block of each stage needs no product
-  bool scale;          // by what the table was made with
+  unsigned input_bits;    // `from` has 2^input_bits rows, two at least, and the rest count as zero
+  bool first, last;       // the input may be any bit pattern; the output is to be reduced. Otherwise they are loose.
+  bool scale;             // by what the table was made with
   const void *row_scales; // null, or a last multiplier for each row, lane after lane
   void *scratch;          // for each plane, as large as the input and SWEEP_PADDING
   lookahead *ahead;       // two

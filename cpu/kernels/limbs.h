@@ -5,12 +5,10 @@
 #define LIMB_BITS 52
 #define BORROW_BITS 58 // a product's limbs are below 2^BORROW_BITS
 #define PRODUCT_PICOSECONDS (1200 * WORDS * WORDS)
-#define EACH_ROW UNROLLED
 #else
 #define LIMB_BITS 29
 #define BORROW_BITS 36
 #define PRODUCT_PICOSECONDS (2500 * WORDS * WORDS)
-#define EACH_ROW _Pragma("GCC unroll 1")
 #endif
 
 #define LANES (SIMD_BYTES / 8)
@@ -184,7 +182,7 @@ INLINE void fold_limb(const modulus *m, words *total) {
 INLINE void loose_product(const modulus *m, words total[LIMBS + 1], const vector *a, const vector *b) {
   words limb = {0};
   UNROLLED for (unsigned i = 0; i <= LIMBS; i++) total[i] = (words){0};
-  EACH_ROW for (unsigned i = 0; i < LIMBS - 2; i++) {
+  UNROLLED for (unsigned i = 0; i < LIMBS - 2; i++) {
     limb = a->limb[i] + (limb >> LIMB_BITS);
     add_row(total, digit(limb), b);
     fold_limb(m, total);
@@ -273,7 +271,7 @@ OUTLINE void span_twiddle(const modulus *m, twiddle *entry) {
   multiply_into(m, &entry[LIMBS - 1], entry, &m->shifted_radix);
   words total[LIMBS + 1] = {{0}};
   UNROLLED for (unsigned i = 0; i < LIMBS; i++) total[i] = entry->limb[i];
-  EACH_ROW for (unsigned i = LIMBS - 1; i-- > 0;) {
+  for (unsigned i = LIMBS - 1; i-- > 0;) {
     entry[i] = low_limbs(total);
     drop_limb(m, total);
     carry(total, LIMBS);
@@ -284,7 +282,7 @@ OUTLINE void span_twiddle(const modulus *m, twiddle *entry) {
 INLINE void tabled_product(const modulus *m, words total[LIMBS + 1], const vector *a, const multiplier *w) {
   words limb = {0};
   UNROLLED for (unsigned i = 0; i <= LIMBS; i++) total[i] = (words){0};
-  EACH_ROW for (unsigned i = 0; i < LIMBS; i++) {
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) {
     vector row = spread_lane(&w->entry[i], w->lane);
     limb = a->limb[i] + (limb >> LIMB_BITS);
     add_row(total, digit(limb), &row);
@@ -311,10 +309,18 @@ INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *
   }
 }
 
+INLINE void unit_butterfly(const modulus *m, vector *x, vector *y) {
+  vector term = reduce(m, *y);
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) {
+    y->limb[i] = x->limb[i] + m->bias[0].limb[i] - term.limb[i];
+    x->limb[i] += term.limb[i];
+  }
+}
+
 // 52-bit limbs have room for MAX_DOT_TERMS products.
 INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {
   (void)m, (void)uniform;
-  EACH_ROW for (unsigned i = 0; i < LIMBS; i++) {
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) {
     add_row(total->limb + i, a[0].limb[i], &b[0]);
     add_row(total->limb + i, a[1].limb[i], &b[1]);
   }
@@ -324,7 +330,7 @@ INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vect
 INLINE vector finish_sum(const modulus *m, const sum *total) {
   words low[LIMBS + 1] = {{0}};
   UNROLLED for (unsigned i = 0; i < LIMBS; i++) low[i] = total->limb[i];
-  EACH_ROW for (unsigned i = 0; i < LIMBS; i++) drop_limb(m, low);
+  UNROLLED for (unsigned i = 0; i < LIMBS; i++) drop_limb(m, low);
   vector x;
   UNROLLED for (unsigned i = 0; i < LIMBS; i++) x.limb[i] = low[i] + total->limb[LIMBS + i];
   return reduce(m, x);

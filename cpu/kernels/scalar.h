@@ -102,11 +102,16 @@ INLINE twiddle make_twiddle(const modulus *m, vector x) { return (void)m, x; }
 INLINE multiplier whole_multiplier(const twiddle *w) { return *w; }
 INLINE multiplier lane_multiplier(const twiddle *w, size_t index) { return w[index]; }
 
+INLINE void unit_butterfly(const modulus *m, vector *x, vector *y) {
+  vector total = add(m, *x, *y);
+  *y = subtract(m, *x, *y);
+  *x = total;
+}
+
 INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
   EACH (i) {
-    vector product = multiply(m, y[i], w[i]);
-    y[i] = subtract(m, x[i], product);
-    x[i] = add(m, x[i], product);
+    y[i] = multiply(m, y[i], w[i]);
+    unit_butterfly(m, &x[i], &y[i]);
   }
 }
 

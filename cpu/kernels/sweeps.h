@@ -111,7 +111,7 @@ INLINE void sweep_blocks(const modulus *shared, const sweep_round *part, unsigne
                    .row_scales = writes ? whole->row_scales : NULL,
                    .reads = reads,
                    .writes = writes,
-                   .unshifted = reads && whole->unshifted && !part->stage,
+                   .unshifted = reads && whole->table->unshifted && !part->stage,
                    .admits = reads && whole->first,
                    .scales = reads && whole->scale,
                    .reduces = writes && whole->last};
