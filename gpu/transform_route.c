@@ -22,7 +22,7 @@ enum { RUN_KINDS = 6 };
 static const struct {
   uint64_t bytes;
   double cost;
-} runs[RUN_KINDS] = {{128, 1}, {64, 1.1}, {32, 1.6}, {16, 2.3}, {8, 4}, {4, 8}};
+} runs[RUN_KINDS] = {{128, 1}, {64, 1.08}, {32, 1.6}, {16, 2.3}, {8, 4}, {4, 8}};
 
 // The bytes that a multiprocessor copies in the time of one launch.
 enum { LAUNCH_BYTES = 32 << 10 };

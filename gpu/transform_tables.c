@@ -123,10 +123,13 @@ zkpoly_status acquire_round_twiddles(gpu_device *device, const field *f, const r
 unsigned direct_power_bits(const field *f) { return TRANSFORM_IS_WIDE(f->element_bytes) ? 20 : 10; }
 
 static uint32_t high_entries(const powers_shape *shape) { return 1U << (shape->bits - shape->low_bits); }
-static uint32_t low_entries(const powers_shape *shape) { return shape->low_bits ? 1U << shape->low_bits : 0; }
+// A narrow field's twist always takes a pair of tables.
+static uint32_t low_entries(const field *f, const powers_shape *shape) {
+  return shape->low_bits || !TRANSFORM_IS_WIDE(f->element_bytes) ? 1U << shape->low_bits : 0;
+}
 
 uint64_t powers_bytes(const field *f, const powers_shape *shape) {
-  return ((uint64_t)high_entries(shape) + low_entries(shape)) * f->element_bytes;
+  return ((uint64_t)high_entries(shape) + low_entries(f, shape)) * f->element_bytes;
 }
 
 zkpoly_status enqueue_powers(gpu_device *device, gpu_kernel kernel, const field *f, const powers_shape *shape,
@@ -134,7 +137,7 @@ zkpoly_status enqueue_powers(gpu_device *device, gpu_kernel kernel, const field 
   power_table_arguments arguments = {
       .field = gpu_field_constants(f),
       .table = table,
-      .entries = {high_entries(shape), low_entries(shape)},
+      .entries = {high_entries(shape), low_entries(f, shape)},
       .shift = {shape->low_bits, 0},
       .grid_bits = (uint32_t)shape->grid_bits,
   };
@@ -209,9 +212,9 @@ void add_powers_to_twist(const field *f, const powers_shape *shape, const void *
   factor.exponent_shift = shape->low_bits;
   factor.exponent_mask = high_entries(shape) - 1;
   twist->factors[twist->factor_count++] = factor;
-  if (!shape->low_bits) return;
+  if (!low_entries(f, shape)) return;
   factor.powers = (const char *)table + (uint64_t)high_entries(shape) * f->element_bytes;
   factor.exponent_shift = 0;
-  factor.exponent_mask = low_entries(shape) - 1;
+  factor.exponent_mask = low_entries(f, shape) - 1;
   twist->factors[twist->factor_count++] = factor;
 }

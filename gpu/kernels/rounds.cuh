@@ -5,8 +5,9 @@
 //   butterflies     a plain transform over the top register bits, with its output in reversed order; it is told
 //                   whether its input comes straight from admit
 //   times_twiddle   by an entry of a table that the host built for this kind of field
-//   times_power     by a power, which is in the form of unit_power
-//   ratio, advance  prepares a value in Montgomery form for repeated use, and multiplies a power by it
+//   times_power     by a power, which as_power makes from a value in Montgomery form
+//   ratio, advance  prepares a value in Montgomery form for repeated use, and multiplies a power by it;
+//                   wide fields need neither these nor as_power
 #pragma once
 
 #include "gpu/kernels/arithmetic.cuh"
@@ -101,10 +102,7 @@ struct Rounds {
   DEVICE Element times_twiddle(const Element &x, TwiddleRecord record, int j) const {
     return f.template times_known<PIECES>(x, [&](int k) { return record.item<F::WORDS>(j * PIECES + k); });
   }
-  DEVICE Element unit_power() const { return f.one(); }
   DEVICE Element times_power(const Element &x, const Element &power) const { return f.multiply(x, power); }
-  DEVICE Element ratio(const Element &power) const { return power; }
-  DEVICE Element advance(const Element &power, const Element &by) const { return f.multiply(power, by); }
 };
 
 // Loose values are below 2p. A twiddle is a plain value and its quotient, for Shoup's product.
@@ -141,7 +139,7 @@ struct Rounds<SingleWord<Word, Double>> {
       if (block) b = advance(b, Twiddle::from(roots + 2 * F::WORDS * (block - 1)));
       const bool reduced = admitted && stage == 0;
       const Word kept = reduced ? F::join(a) : tight(a), product = reduced ? F::join(b) : tight(b);
-      a = F::split(kept + product + (block % 2 ? hidden_zero : 0));
+      a = F::split(kept + product + (block % 4 == 1 ? hidden_zero : 0));
       b = F::split(kept - product + f.prime());
     });
   }
@@ -149,7 +147,7 @@ struct Rounds<SingleWord<Word, Double>> {
   DEVICE Element times_twiddle(Element x, TwiddleRecord record, int j) const {
     return advance(x, record.item<2 * F::WORDS>(j));
   }
-  DEVICE Element unit_power() const { return f.one(); }
+  DEVICE Element as_power(Element x) const { return x; }
   DEVICE Element times_power(Element x, Element power) const {
     return F::split(f.loosely_multiply(F::join(x), tight(power)));
   }
@@ -236,7 +234,7 @@ struct Rounds<Goldilocks> {
 
   // Twiddles and powers are plain.
   DEVICE Wide times_twiddle(Element x, TwiddleRecord record, int j) const { return times_power(x, record.item<2>(j)); }
-  DEVICE Element unit_power() const { return {{1}}; }
+  DEVICE Element as_power(Element x) const { return f.from_montgomery(x); }
   DEVICE Wide times_power(Element x, Element power) const {
     Words<4> product = Goldilocks::full_product(x, power);
     return fold(Element::from(product.word), product.word[2]) - Wide{{product.word[3]}};

@@ -56,13 +56,13 @@ DEVICE void for_elements(const transform_arguments &arguments, const transform_s
   sweep([](int) { return true; });
 }
 
-template <class F>
+template <class F, bool FromL2>
 DEVICE void load_tile(const transform_arguments &arguments, const transform_pass &pass, const PassMap &map,
                       const Tile &tile, Registers<F> &x) {
   using Element = typename F::Element;
   // A narrow load leaves L1 to the twiddles, and has L2 fetch the rest of its line for the next tile. A wide one comes
   // back for the other half of its sector.
-  constexpr Cache HINT = TRANSFORM_IS_WIDE(F::BYTES) ? Cache::Default : Cache::WholeLine;
+  constexpr Cache HINT = TRANSFORM_IS_WIDE(F::BYTES) ? Cache::Default : FromL2 ? Cache::SkipL1 : Cache::WholeLine;
   for_elements<F>(arguments, pass.source, tile.source + map.source.get(), warp_any(tile.flags & Tile::SOURCE_HAS_HOLES),
                   tile, pass.source_thread_bit, [&](int j, const char *address, bool exists) {
                     x[j] = exists ? Element::template load<HINT>(address) : Element{};

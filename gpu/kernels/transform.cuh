@@ -49,7 +49,7 @@ DEVICE void transform_tile(const transform_arguments &arguments, Board &board, u
   auto opening_index = [&] { return tile.corner.index + map.opening_index.get(); };
   const transform_twist &twist = pass.opening_twist;
 
-  load_tile<F>(arguments, pass, map, tile, x);
+  load_tile<F, Which>(arguments, pass, map, tile, x);
   if (Which == 1 && tile.ahead) prefetch_line(tile.ahead + thread_index() * 128);
   if (Which == 0 && pass.is_first) rounds.admit(x);
   if (pass.exchanges[EXCHANGE_AFTER_LOAD].wait_to_read) exchange(EXCHANGE_AFTER_LOAD);

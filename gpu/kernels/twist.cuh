@@ -41,7 +41,7 @@ DEVICE void twist_by_lookup(const Rounds<F> &rounds, Registers<F> &x, const tran
 }
 
 // Exponents are linear in the register bits, so one power and a ratio for each bit give all the rest. When each bit
-// weighs twice the one below, the first ratio is enough.
+// weighs twice the one below, the first ratio is enough. Factors come in pairs that share an exponent.
 template <class F, bool Doubling>
 DEVICE void twist_by_ratios(const Rounds<F> &rounds, Workers<F> &y, const Registers<F> &x, const transform_twist &twist,
                             uint32_t index, unsigned log_rows) {
@@ -49,24 +49,15 @@ DEVICE void twist_by_ratios(const Rounds<F> &rounds, Workers<F> &y, const Regist
   constexpr int BITS = REGISTER_BITS<F>, RATIOS = Doubling ? 1 : BITS;
   const F &f = rounds.f;
   Element power[1 << BITS], step[RATIOS];
-  power[0] = rounds.unit_power();
-  UNROLLED for (Element &value : step) value = F::from_words(twist.unscale);
-  constexpr unsigned TOGETHER = Doubling ? 2 : 1; // factors whose lookups overlap
-  UNROLLED for (unsigned first = 0; first < 2 * TOGETHER; first += TOGETHER) {
-    if (first && first >= twist.factor_count) break;
-    Element found[TOGETHER][1 + RATIOS];
-    UNROLLED for (unsigned k = 0; k < TOGETHER; k++) {
-      const transform_factor &factor = twist.factors[first + k];
-      const uint32_t exponent = exponent_at(factor, index, log_rows);
-      UNROLLED for (int bit = 0; bit <= RATIOS; bit++) {
-        const uint32_t wanted =
-            bit == RATIOS ? exponent : exponent_at(factor, index + twist.register_index[bit], log_rows) - exponent;
-        found[k][bit] = factor.powers ? look_up<F>(factor, wanted) : f.one();
-      }
-    }
-    UNROLLED for (const auto &entries : found) {
-      power[0] = f.multiply(power[0], entries[RATIOS]);
-      UNROLLED for (int bit = 0; bit < RATIOS; bit++) step[bit] = f.multiply(step[bit], entries[bit]);
+  UNROLLED for (unsigned pair = 0; pair < (Doubling ? 2 : 1); pair++) {
+    if (pair && twist.factor_count <= 2 * pair) break;
+    const transform_factor &high = twist.factors[2 * pair], &low = twist.factors[2 * pair + 1];
+    auto raise = [&](uint32_t exponent) { return f.multiply(look_up<F>(high, exponent), look_up<F>(low, exponent)); };
+    const uint32_t exponent = exponent_at(high, index, log_rows);
+    power[0] = pair ? f.multiply(power[0], raise(exponent)) : rounds.as_power(raise(exponent));
+    UNROLLED for (int bit = 0; bit < RATIOS; bit++) {
+      const uint32_t rise = exponent_at(high, index + twist.register_index[bit], log_rows) - exponent;
+      step[bit] = f.multiply(pair ? step[bit] : F::from_words(twist.unscale), raise(rise));
     }
   }
   UNROLLED for (int j = 0; j < 1 << BITS; j++) {
