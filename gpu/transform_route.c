@@ -22,7 +22,7 @@ enum { RUN_KINDS = 6 };
 static const struct {
   uint64_t bytes;
   double cost;
-} runs[RUN_KINDS] = {{128, 1}, {64, 1.08}, {32, 1.6}, {16, 2.3}, {8, 4}, {4, 8}};
+} runs[RUN_KINDS] = {{128, 1}, {64, 1.12}, {32, 1.8}, {16, 2.6}, {8, 4}, {4, 8}};
 
 // The bytes that a multiprocessor copies in the time of one launch.
 enum { LAUNCH_BYTES = 32 << 10 };
@@ -47,16 +47,25 @@ static double idleness(const search *s) {
   const unsigned processors = s->device->multiprocessors;
   const uint64_t elements = s->request->columns << s->request->log_rows;
   const uint64_t tiles = divide_up(elements, only_bit(s->tile_bits));
-  const uint64_t warps = only_bit(s->tile_bits - s->register_bits - 5);
+  const uint64_t warps = only_bit(s->tile_bits) / (32U << TRANSFORM_REGISTER_BITS(s->request->field->element_bytes));
   const uint64_t least_busy_warps = 6;
   return (double)(larger(divide_up(tiles, processors) * warps, least_busy_warps) * processors) /
          (double)(tiles * warps);
 }
 
+static unsigned rounds_for(const search *s, unsigned stages) {
+  return (unsigned)divide_up(stages, TRANSFORM_REGISTER_BITS(s->request->field->element_bytes));
+}
+
+static bool could_fuse(const search *s) {
+  const unsigned column_bits = count_bits(s->within[2][0] >> FIRST_COLUMN_BIT);
+  return fusing_pays(s->device, s->request, s->request->log_rows + column_bits);
+}
+
 // Whether the last round's registers must take bits that a store wants among the lanes.
 static bool needs_last_exchange(const search *s, bit_set digit, unsigned to) {
-  const bit_set near = s->within[to][s->request->field->element_bytes == 4 ? 1 : 2];
-  const unsigned stages = count_bits(digit), passengers = (unsigned)round_up(stages, s->register_bits) - stages;
+  const bit_set near = s->within[to][TRANSFORM_IS_WIDE(s->request->field->element_bytes) ? 2 : 1];
+  const unsigned stages = count_bits(digit), passengers = rounds_for(s, stages) * s->register_bits - stages;
   const bit_set last_round = digit & ~(digit << (s->register_bits - passengers));
   return (last_round & near) || (stages < 2 * s->register_bits && count_bits(digit | near) + passengers > s->tile_bits);
 }
@@ -76,7 +85,7 @@ static double pass_cost(const search *s, route_pass *pass) {
   const bit_set digit = bit_range(pass->low, pass->stages);
   const arithmetic_cost *price = &arithmetic_costs[request->field->width];
 
-  const unsigned rounds = (unsigned)divide_up(pass->stages, s->register_bits);
+  const unsigned rounds = rounds_for(s, pass->stages);
   double arithmetic = pass->stages * price->stage + (rounds + 1 + needs_last_exchange(s, digit, to)) * price->round;
   if (top < request->log_rows) {
     arithmetic += price->twist;
@@ -90,15 +99,13 @@ static double pass_cost(const search *s, route_pass *pass) {
   const double copied = (double)(request->columns << request->log_rows) * bytes;
   const double launch = (double)LAUNCH_BYTES * s->device->multiprocessors / copied;
 
-  const bool could_fuse =
-      fusing_pays(s->device, request, request->log_rows + count_bits(s->within[2][0] >> FIRST_COLUMN_BIT));
   pass->source = s->places[from];
   pass->target = s->places[to];
   double least = INFINITY;
   for (unsigned kind = 0; kind < RUN_KINDS; kind++) {
     const bit_set tile = digit | s->within[from][kind] | s->within[to][kind];
     if (count_bits(tile) > s->tile_bits) continue;
-    const double busy = arithmetic * column_waste(s, tile), memory = runs[kind].cost * (could_fuse ? 0.7 : 1);
+    const double busy = arithmetic * column_waste(s, tile), memory = runs[kind].cost * (could_fuse(s) ? 0.7 : 1);
     const double cost = launch + (busy > memory ? busy + 0.4 * memory : memory + 0.4 * busy);
     if (cost < least) least = cost, pass->tile = tile;
   }
@@ -106,8 +113,8 @@ static double pass_cost(const search *s, route_pass *pass) {
 }
 
 // Adds the nearest bits until the tile is full. Columns that would mostly not exist come last.
-static void fill_tile(const search *s, route_pass *pass) {
-  while (count_bits(pass->tile) < s->tile_bits) {
+static void fill_tile(const search *s, route_pass *pass, unsigned tile_bits) {
+  while (count_bits(pass->tile) < tile_bits) {
     const bit_set column = only_bit(FIRST_COLUMN_BIT + count_bits(pass->tile >> FIRST_COLUMN_BIT));
     bit_set choices = bit_range(0, s->request->log_rows) & ~pass->tile;
     if (!choices || column_waste(s, pass->tile | column) < 1.02 * column_waste(s, pass->tile)) choices |= column;
@@ -157,20 +164,20 @@ route choose_route(const gpu_device *device, const route_request *request, unsig
     }
   }
 
+  // Several blocks on a multiprocessor overlap better than two, but in small ones the overheads show.
+  const unsigned best_tile_bits = s.register_bits + (TRANSFORM_IS_WIDE(request->field->element_bytes) ? 7 : 8);
   route best = {0};
   double least = INFINITY;
   for (s.tile_bits = s.register_bits + 5; s.tile_bits <= most_tile_bits; s.tile_bits++) {
     route candidate;
-    // Several blocks on a multiprocessor overlap better than two, but in small ones the overheads show.
-    const int best_thread_bits = TRANSFORM_IS_WIDE(request->field->element_bytes) ? 7 : 8;
-    const int distance = abs((int)(s.tile_bits - s.register_bits) - best_thread_bits);
-    const double cost = cheapest_route(&s, &candidate) * (1 + 0.04 * distance);
+    const double cost = cheapest_route(&s, &candidate) * (1 + 0.04 * abs((int)s.tile_bits - (int)best_tile_bits));
     if (cost < least) least = cost, best = candidate;
   }
-  s.tile_bits = best.tile_bits;
+  // Passes that share a launch need tiles of one size. Any other can be smaller than the route's largest.
+  const unsigned tile_bits = could_fuse(&s) ? best.tile_bits : (unsigned)smaller(best.tile_bits, best_tile_bits);
   if (request->must_leave) {
     best.passes[best.pass_count++] = (route_pass){.source = &request->middle, .target = &request->output};
   }
-  for (unsigned i = 0; i < best.pass_count; i++) fill_tile(&s, &best.passes[i]);
+  for (unsigned i = 0; i < best.pass_count; i++) fill_tile(&s, &best.passes[i], tile_bits);
   return best;
 }

@@ -132,7 +132,8 @@ static zkpoly_status add_pass(builder *b, const route *chosen, unsigned number, 
 // The bits within a group of two fused passes, or 0 to leave them apart.
 static bit_set fused_group(const builder *b, const route_pass *first) {
   const bit_set group = first[0].tile | first[1].tile;
-  return fusing_pays(b->device, b->request, count_bits(group)) ? group : 0;
+  const bool alike = count_bits(first[0].tile) == count_bits(first[1].tile);
+  return alike && fusing_pays(b->device, b->request, count_bits(group)) ? group : 0;
 }
 
 // A lone pass walks through memory in order: through the index bits that are nearer than the next column, first.

@@ -41,9 +41,9 @@ static void coalesce(const pass_steps *steps, deal *to, bit_set tile, const plac
   list_by_pitch(place, tile & ~set_of(to->registers, steps->register_bits), to->threads);
 }
 
-// The smallest elements are bound by memory, and gain from an exchange that joins two sectors.
+// Narrow elements gain from an exchange that joins two sectors.
 static bool is_coalesced(const field *f, const deal *d, bit_set tile, const placement *place) {
-  return !(bits_within(place, tile, f->element_bytes == 4 ? 2 * SECTOR_BYTES : SECTOR_BYTES) &
+  return !(bits_within(place, tile, TRANSFORM_IS_WIDE(f->element_bytes) ? SECTOR_BYTES : 2 * SECTOR_BYTES) &
            ~set_of(d->threads, LANE_BITS));
 }
 
