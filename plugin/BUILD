@@ -55,6 +55,8 @@ c_binary(
     linkopts = [
         "-Wl,--version-script=$(location exports.map)",
         "-Wl,-z,defs",
+        # A host may unload the library while a context still has threads.
+        "-Wl,-z,nodelete",
         "-Wl,-soname,libzkpoly.so",
         "-Wl,-rpath,$$ORIGIN:$$ORIGIN/zkpoly",
     ],

@@ -3,11 +3,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "plugin/descriptor.h"
 #include "support/bits.h"
 
-enum { RING_BUFFERS = 4, BYTES_PER_TASK = 128 << 10 };
+enum { RING_BUFFERS = 4, BYTES_PER_TASK = 128 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 // A range of a transfer's bytes, counted as they lie on the device, passing through a pinned buffer.
 typedef struct piece {
@@ -165,6 +167,20 @@ static void copy_on_host(staging *s, piece *p) {
   pool_run(s->pool, divide_up(p->end - p->begin, BYTES_PER_TASK), copy_on_host_task, p);
 }
 
+static void fault_in_task(void *argument, uint64_t index, unsigned worker) {
+  (void)worker;
+  const transfer *t = argument;
+  const uint64_t start = (uintptr_t)t->host, page = (start / HUGE_PAGE_BYTES + index) * HUGE_PAGE_BYTES;
+  const uint64_t begin = larger(page, start - start % (uint64_t)getpagesize());
+  // Only advice: the copy faults in whatever this does not.
+  (void)madvise((void *)begin, smaller(page + HUGE_PAGE_BYTES, start + t->bytes) - begin, MADV_POPULATE_WRITE);
+}
+
+// A result often goes to new memory. Left to the copies, the threads would queue for the few pages of each piece.
+static void fault_in(staging *s, transfer *t) {
+  pool_run(s->pool, divide_up((uintptr_t)t->host % HUGE_PAGE_BYTES + t->bytes, HUGE_PAGE_BYTES), fault_in_task, t);
+}
+
 static zkpoly_status enqueue_copy(staging *s, const transfer *t, bool downloads, zkpoly_error *error) {
   copy_region region = downloads ? (copy_region){t->host, t->device, t->bytes, t->lines, t->pitch, t->bytes}
                                  : (copy_region){t->device, t->host, t->bytes, t->lines, t->bytes, t->pitch};
@@ -198,6 +214,7 @@ static zkpoly_status advance(staging *s, progress *p, zkpoly_error *error) {
   transfer t = *p->next;
   uint64_t total = t.bytes * t.lines;
   if (t.pitch == t.bytes || t.lines == 1) t = (transfer){t.host, t.device, total, 1, total, t.pinned};
+  if (p->downloads && !t.pinned && t.lines == 1 && !p->offset && total > *s->piece_bytes) fault_in(s, &t);
   uint64_t bytes = t.pinned ? total : smaller(total - p->offset, *s->piece_bytes);
   TRY(t.pinned ? enqueue_copy(s, &t, p->downloads, error) : move_piece(s, &t, p->offset, bytes, p->downloads, error));
   p->done += bytes;

@@ -39,6 +39,11 @@ static zkpoly_status compile_tile(const tiling *t, const plan_call *call, uint64
 static uint64_t preferred_width(const tuning *tune, const plan_shape *shape, const plan_call *call) {
   uint64_t column_bytes = 0;
   uint64_t narrowest = 1;
+  // With no copy back to overlap, pageable rows go faster whole than in pieces.
+  bool one_way =
+      !is_staged(call, ROLE_OUTPUT) || shape->operation == ZKPOLY_OP_EVALUATE || shape->operation == ZKPOLY_OP_QUOTIENT;
+  bool whole_rows =
+      one_way && shape->matrices[ROLE_INPUT].interleaved && call->buffers[ROLE_INPUT].space == ZKPOLY_SPACE_HOST;
   for (buffer_role role = 0; role < ROLE_COUNT; role++) {
     if (!is_staged(call, role) || !has_batch_columns(shape, role)) continue;
     const matrix *m = &shape->matrices[role];
@@ -47,6 +52,7 @@ static uint64_t preferred_width(const tuning *tune, const plan_shape *shape, con
     if (m->interleaved) narrowest = UINT64_C(1) << ceil_log2(divide_up(tune->line_bytes, element_bytes));
   }
   if (!column_bytes || shape->pairs) return shape->batch;
+  if (whole_rows && shape->matrices[ROLE_INPUT].bytes <= tune->group_bytes) return shape->batch;
   uint64_t tile_bytes = column_bytes * shape->batch / WANTED_TILES;
   tile_bytes = smaller(larger(tile_bytes, tune->least_tile_bytes), tune->most_tile_bytes);
   return smaller(larger(UINT64_C(1) << floor_log2(tile_bytes / column_bytes), narrowest), shape->batch);
