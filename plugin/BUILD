@@ -77,6 +77,7 @@ c_binary(
     "arguments",
     "host_data",
     "objects",
+    "sharing",
     "strategies",
 ]]
 

@@ -7,6 +7,7 @@
 #include "plugin/descriptor.h"
 #include "plugin/entries.h"
 #include "plugin/objects.h"
+#include "support/bits.h"
 
 enum { MAX_THREADS = 4096, CONTEXT_FLAGS = ZKPOLY_CONTEXT_VERIFY | ZKPOLY_CONTEXT_ENVIRONMENT };
 
@@ -35,17 +36,19 @@ static zkpoly_status check_context_desc(const zkpoly_context_desc *desc, zkpoly_
   if (desc->threads > MAX_THREADS) {
     return FAIL(error, ZKPOLY_BAD_SIZE, "threads is %" PRIu32 "; the limit is %d", desc->threads, MAX_THREADS);
   }
-  if (desc->device_count > 1) {
-    return FAIL(error, ZKPOLY_BAD_SIZE, "device_count is %" PRIu64 "; the limit is 1", desc->device_count);
+  if (desc->device_count > ZKPOLY_MAX_DEVICES) {
+    return FAIL(error, ZKPOLY_BAD_SIZE, "device_count is %" PRIu64 "; the limit is %d", desc->device_count,
+                ZKPOLY_MAX_DEVICES);
   }
   if (desc->device_count && !desc->devices) {
     return FAIL(error, ZKPOLY_NULL_ARGUMENT, "devices is null, but device_count is %" PRIu64, desc->device_count);
   }
   if (desc->devices && !desc->device_count) {
-    return FAIL(error, ZKPOLY_BAD_SIZE, "device_count is 0, but devices is set; it must be 1");
+    return FAIL(error, ZKPOLY_BAD_SIZE, "device_count is 0, but devices is set; it must be at least 1");
   }
-  if (desc->devices && desc->devices[0] < 0) {
-    return FAIL(error, ZKPOLY_BAD_INDEX, "devices[0] is %" PRId32 "; device numbers start at 0", desc->devices[0]);
+  for (unsigned i = 0; i < desc->device_count; i++) {
+    if (desc->devices[i] >= 0) continue;
+    return FAIL(error, ZKPOLY_BAD_INDEX, "devices[%u] is %" PRId32 "; device numbers start at 0", i, desc->devices[i]);
   }
   return ZKPOLY_OK;
 }
@@ -71,6 +74,28 @@ static zkpoly_status apply_environment(zkpoly_context_desc *desc, zkpoly_error *
   return ZKPOLY_OK;
 }
 
+static zkpoly_status add_device(zkpoly_context *context, zkpoly_context *member, zkpoly_error *error) {
+  context->devices[context->device_count++] = member;
+  readers_init(&member->readers);
+  return staging_create(member->gpu, member->pool, &member->tune.piece_bytes, &member->staging, error);
+}
+
+static zkpoly_status open_further_device(zkpoly_context *context, int32_t device, zkpoly_error *error) {
+  zkpoly_context *member = NULL;
+  TRY(allocate_zeroed(sizeof *member, (void **)&member, error));
+  zkpoly_status status = gpu_open(device, &member->gpu, error);
+  if (status != ZKPOLY_OK) {
+    free(member);
+    return status;
+  }
+  member->main = member->gpu;
+  member->pool = context->pool;
+  member->tune = context->tune;
+  member->device = device;
+  member->memory_budget = context->memory_budget;
+  return add_device(context, member, error);
+}
+
 static zkpoly_status open_backends(zkpoly_context *context, const zkpoly_context_desc *desc, zkpoly_error *error) {
   TRY(pool_create(desc->threads, &context->pool, error));
   context->device = -1;
@@ -90,8 +115,9 @@ static zkpoly_status open_backends(zkpoly_context *context, const zkpoly_context
   context->main = context->gpu ? context->gpu : context->cpu;
   context->tune = context->gpu ? gpu_tuning : cpu_tuning;
   if (!context->gpu) return ZKPOLY_OK;
-  readers_init(&context->readers);
-  return staging_create(context->gpu, context->pool, &context->tune.piece_bytes, &context->staging, error);
+  TRY(add_device(context, context, error));
+  for (unsigned i = 1; i < desc->device_count; i++) TRY(open_further_device(context, desc->devices[i], error));
+  return context->device_count > 1 ? pool_create(context->device_count, &context->feeders, error) : ZKPOLY_OK;
 }
 
 zkpoly_status api_context_create(const zkpoly_context_desc *desc, zkpoly_context **context, zkpoly_error *error) {
@@ -133,7 +159,10 @@ zkpoly_status api_context_info(const zkpoly_context *context, zkpoly_context_inf
       .cpu_executions = atomic_load(&context->cpu_executions),
       .cuda_executions = atomic_load(&context->cuda_executions),
   };
-  TRY(add_table_bytes(context->gpu, &ours.table_bytes, error));
+  for (unsigned i = 0; i < context->device_count; i++) {
+    TRY(add_table_bytes(context->devices[i]->gpu, &ours.table_bytes, error));
+    ours.peak_staging_bytes = larger(ours.peak_staging_bytes, staging_peak_bytes(context->devices[i]->staging));
+  }
   TRY(add_table_bytes(context->cpu, &ours.table_bytes, error));
   memcpy(ours.description, context->main->description, sizeof ours.description);
   memcpy(ours.reason, context->reason.message, sizeof ours.reason);
@@ -149,18 +178,27 @@ static zkpoly_status trim_gpu(zkpoly_context *context, zkpoly_error *error) {
 zkpoly_status api_context_trim(zkpoly_context *context, zkpoly_error *error) {
   REQUIRE(context);
   zkpoly_status status = ZKPOLY_OK;
-  if (context->gpu) INSIDE(context->gpu, true, status, trim_gpu(context, error));
-  TRY(status);
+  for (unsigned i = 0; i < context->device_count; i++) {
+    INSIDE(context->devices[i]->gpu, true, status, trim_gpu(context->devices[i], error));
+    TRY(status);
+  }
   if (context->cpu) INSIDE(context->cpu, true, status, context->cpu->call->trim(context->cpu, error));
   return status;
 }
 
+static void close_gpu(zkpoly_context *context) {
+  DESTROY_INSIDE(context->gpu, (staging_destroy(context->staging), readers_destroy(&context->readers, context->gpu)));
+  context->gpu->call->close(context->gpu);
+}
+
 void api_context_destroy(zkpoly_context *context) {
   if (!context) return;
-  if (context->gpu) {
-    DESTROY_INSIDE(context->gpu, (staging_destroy(context->staging), readers_destroy(&context->readers, context->gpu)));
-    context->gpu->call->close(context->gpu);
+  pool_destroy(context->feeders);
+  for (unsigned i = 1; i < context->device_count; i++) {
+    close_gpu(context->devices[i]);
+    free(context->devices[i]);
   }
+  if (context->gpu) close_gpu(context);
   if (context->cpu) context->cpu->call->close(context->cpu);
   if (context->pool) pool_destroy(context->pool);
   free(context);

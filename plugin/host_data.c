@@ -1,6 +1,7 @@
 #include "plugin/host_data.h"
 
 #include "plugin/descriptor.h"
+#include "plugin/sharing.h"
 #include "plugin/split.h"
 #include "plugin/tiling.h"
 #include "support/bits.h"
@@ -67,10 +68,14 @@ static zkpoly_status run_within_limit(const zkpoly_context *context, const plan_
               operation_name(shape->operation), smaller(needed, needed_split));
 }
 
+static zkpoly_status run_on_device(const zkpoly_context *context, const plan_shape *shape, const plan_call *call,
+                                   zkpoly_error *error) {
+  TRY(staging_begin(context->staging, error));
+  return staging_end(context->staging, run_within_limit(context, shape, call, error));
+}
+
 zkpoly_status run_host_data(const zkpoly_plan *plan, const plan_call *call, zkpoly_error *error) {
-  const zkpoly_context *context = plan->context;
   plan_shape shape = plan->shape;
   orient_for_tiling(&shape);
-  TRY(staging_begin(context->staging, error));
-  return staging_end(context->staging, run_within_limit(context, &shape, call, error));
+  return run_shared(plan->context, &shape, call, run_on_device, error);
 }

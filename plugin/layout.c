@@ -23,7 +23,7 @@ OFFSET(zkpoly_context_desc, devices, 16);
 OFFSET(zkpoly_context_desc, device_count, 24);
 OFFSET(zkpoly_context_desc, memory_budget, 32);
 
-SIZE(zkpoly_context_info, 680);
+SIZE(zkpoly_context_info, 688);
 OFFSET(zkpoly_context_info, size, 0);
 OFFSET(zkpoly_context_info, backend, 4);
 OFFSET(zkpoly_context_info, threads, 8);
@@ -33,6 +33,7 @@ OFFSET(zkpoly_context_info, cpu_executions, 24);
 OFFSET(zkpoly_context_info, cuda_executions, 32);
 OFFSET(zkpoly_context_info, description, 40);
 OFFSET(zkpoly_context_info, reason, 168);
+OFFSET(zkpoly_context_info, peak_staging_bytes, 680);
 
 SIZE(zkpoly_device_info, 152);
 OFFSET(zkpoly_device_info, size, 0);

@@ -19,6 +19,10 @@ struct zkpoly_context {
   readers readers;  // for verification
   tuning tune;      // of `main`
   int32_t device;
+  // With `gpu`: this context, then one for each further device, which only runs shares of host data and borrows `pool`.
+  zkpoly_context *devices[ZKPOLY_MAX_DEVICES];
+  unsigned device_count;
+  thread_pool *feeders;   // a thread for each device, if there are several
   uint64_t memory_budget; // 0 for none
   bool verifies;
   zkpoly_error reason; // why AUTO took the CPU

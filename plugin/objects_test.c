@@ -156,7 +156,7 @@ static void bad_contexts_are_refused(void **state) {
       {ZKPOLY_BAD_OPTION, "flags is 0x4", {.flags = 4}},
       {ZKPOLY_BAD_OPTION, "backend is 3", {.backend = 3}},
       {ZKPOLY_BAD_SIZE, "threads is 5000", {.threads = 5000}},
-      {ZKPOLY_BAD_SIZE, "device_count is 2", {.devices = devices, .device_count = 2}},
+      {ZKPOLY_BAD_SIZE, "device_count is 17", {.devices = devices, .device_count = 17}},
       {ZKPOLY_NULL_ARGUMENT, "devices is null", {.device_count = 1}},
       {ZKPOLY_BAD_INDEX, "is 7", {.devices = devices, .device_count = 1}},
       {ZKPOLY_BAD_INDEX, "is -1", {.devices = devices + 1, .device_count = 1}},

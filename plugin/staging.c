@@ -1,6 +1,7 @@
 #include "plugin/staging.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -35,6 +36,7 @@ struct staging {
   ring rings[2]; // for uploads and for downloads
   uint8_t *device;
   uint64_t device_bytes;
+  atomic_uint_fast64_t peak_bytes;
 };
 
 // How far a list of transfers has got.
@@ -126,6 +128,8 @@ zkpoly_status staging_end(staging *s, zkpoly_status status) {
 
 uint64_t staging_device_bytes(const staging *s) { return s->device_bytes; }
 
+uint64_t staging_peak_bytes(const staging *s) { return atomic_load(&s->peak_bytes); }
+
 zkpoly_status staging_device_memory(staging *s, uint64_t bytes, uint8_t **memory, zkpoly_error *error) {
   if (bytes > s->device_bytes) {
     release_device_memory(s);
@@ -133,6 +137,7 @@ zkpoly_status staging_device_memory(staging *s, uint64_t bytes, uint8_t **memory
     TRY(s->gpu->call->allocate(s->gpu, ZKPOLY_SPACE_DEVICE, bytes, &grown, error));
     s->device = grown;
     s->device_bytes = bytes;
+    atomic_store(&s->peak_bytes, larger(staging_peak_bytes(s), bytes));
   }
   *memory = s->device;
   return ZKPOLY_OK;

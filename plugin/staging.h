@@ -31,6 +31,8 @@ zkpoly_status staging_begin(staging *s, zkpoly_error *error);
 zkpoly_status staging_end(staging *s, zkpoly_status status);
 
 uint64_t staging_device_bytes(const staging *s);
+// The most that has ever been. Any thread may ask at any time.
+uint64_t staging_peak_bytes(const staging *s);
 // Device memory that stays for later calls. Nothing may be in flight.
 zkpoly_status staging_device_memory(staging *s, uint64_t bytes, uint8_t **memory, zkpoly_error *error);
 

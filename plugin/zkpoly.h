@@ -30,6 +30,7 @@ extern "C" {
 #define ZKPOLY_MAX_ELEMENT_BYTES 96
 #define ZKPOLY_MAX_DEGREE 8
 #define ZKPOLY_MAX_LOG_LENGTH 32
+#define ZKPOLY_MAX_DEVICES 16
 
 typedef struct zkpoly_context zkpoly_context;
 typedef struct zkpoly_field zkpoly_field;
@@ -82,13 +83,15 @@ enum {
   ZKPOLY_CONTEXT_ENVIRONMENT = 2 /* ZKPOLY_BACKEND=auto|cpu|cuda replaces AUTO; ZKPOLY_VERIFY=1 sets the flag above */
 };
 
+/* Several devices share a batch that is all in host or pinned memory, each with the whole budget and a host thread to
+ * feed it. Device memory, streams and events belong to the first. */
 typedef struct zkpoly_context_desc {
   uint32_t size;
   uint32_t flags;
   uint32_t backend;
   uint32_t threads;       /* the most host threads at work at once; default: the processors available */
   const int32_t *devices; /* CUDA device numbers; default: device 0 */
-  uint64_t device_count;  /* at most 1 */
+  uint64_t device_count;  /* at most ZKPOLY_MAX_DEVICES */
   uint64_t memory_budget; /* the most device bytes for staging and borrowed workspaces; default: what is free */
 } zkpoly_context_desc;
 
@@ -96,12 +99,14 @@ typedef struct zkpoly_context_info {
   uint32_t size;
   uint32_t backend; /* CPU or CUDA */
   uint32_t threads;
-  int32_t device;          /* -1 on the CPU */
+  int32_t device;          /* the first; -1 on the CPU */
   uint64_t table_bytes;    /* twiddle tables held now */
   uint64_t cpu_executions; /* successful executes so far, by where they ran */
   uint64_t cuda_executions;
   char description[128]; /* the GPU's name, or the CPU's instruction set */
   char reason[512];      /* why AUTO took the CPU; otherwise empty */
+  /* The most memory that any one device has held for tiles of host data and their workspace. */
+  uint64_t peak_staging_bytes;
 } zkpoly_context_info;
 
 typedef struct zkpoly_device_info {

@@ -37,6 +37,7 @@ type contextInfo struct {
 	tableBytes, cpuExecutions, cudaExecutions uint64
 	description                               [128]byte
 	reason                                    [512]byte
+	peakStagingBytes                          uint64
 }
 
 type fieldDesc struct {

@@ -159,6 +159,18 @@ static void test_wrong_results_fail_and_get_no_time(void **state) {
   unsetenv("ZKPOLY_LIBRARY");
 }
 
+static void test_a_budget_bounds_the_peak_on_each_device(void **state) {
+  (void)state;
+  static const char table[] = HEADER "\nntt,babybear,nr,contiguous,10,3,0\n";
+  const char *out = bench(0, table, "--memory pinned --devices 0,0 --budget 3KiB")->out;
+  assert_contains(out, "1 passed");
+  if (strncmp(out, "cuda", 4) != 0) return;
+  out = after(out, "peak staging on one device: ");
+  assert_uint_in_range((uint64_t)next_number(&out), 1, 3072);
+  assert_contains(bench(1, table, "--memory pinned --budget 100")->err, "memory_budget is 100 bytes");
+  assert_contains(bench(2, table, "--devices 0,9")->err, "is 9");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       COMMAND_TEST(test_every_op_is_verified_in_every_memory),
@@ -167,6 +179,7 @@ int main(void) {
       COMMAND_TEST(test_filters_choose_rows),
       COMMAND_TEST(test_ratios_and_their_geometric_mean),
       COMMAND_TEST(test_a_refused_row_does_not_stop_the_rest),
+      COMMAND_TEST(test_a_budget_bounds_the_peak_on_each_device),
       COMMAND_TEST(test_check_runs_the_main_job),
       COMMAND_TEST(test_wrong_results_fail_and_get_no_time),
   };

@@ -103,6 +103,13 @@ static void print_summary(const report *table, size_t rows, size_t failed, bool 
   printf("\n%zu %s, %zu failed\n", rows - failed, verified ? "passed" : "timed", failed);
 }
 
+static void print_device_use(const session *host) {
+  zkpoly_context_info info = {.size = sizeof info};
+  if (host->api->context_info(host->context, &info, NULL) != ZKPOLY_OK || !info.peak_staging_bytes) return;
+  printf("peak staging on one device: %" PRIu64 " bytes; tables held: %" PRIu64 " bytes\n", info.peak_staging_bytes,
+         info.table_bytes);
+}
+
 static size_t report_rows(report *table, stopwatch *watch, const shape_list *shapes) {
   const char *success = watch->options.verify ? "verified" : "unverified";
   size_t failed = 0;
@@ -142,6 +149,7 @@ zkpoly_status report_shapes(const session *host, const shape_list *shapes, measu
     print_heading(&table, &watch);
     size_t failed = report_rows(&table, &watch, shapes);
     if (!csv) print_summary(&table, shapes->count, failed, options.verify);
+    if (!csv) print_device_use(host);
     if (failed) status = FAIL(error, ZKPOLY_VERIFY_FAILED, "%zu of %zu rows failed", failed, shapes->count);
   }
   stopwatch_close(&watch);

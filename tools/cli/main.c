@@ -37,6 +37,9 @@ static zkpoly_status run(const options *given, zkpoly_error *error) {
       .flags = ZKPOLY_CONTEXT_ENVIRONMENT | (given->verify ? ZKPOLY_CONTEXT_VERIFY : 0),
       .backend = given->backend,
       .threads = (uint32_t)given->threads,
+      .devices = given->device_count ? given->devices : NULL,
+      .device_count = given->device_count,
+      .memory_budget = given->budget,
   };
   TRY(host.api->context_create(&desc, &host.context, error));
   zkpoly_status status = run_verb(&host, given, error);

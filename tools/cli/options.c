@@ -2,7 +2,9 @@
 
 #include <ctype.h>
 #include <getopt.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "support/failure.h"
 #include "tools/bench/measure.h"
@@ -32,6 +34,7 @@ enum {
 };
 
 // An option sets the member of its kind: a flag, a text, a count from 1 to `most`, or the index of a choice.
+// Any other has a function to read it.
 typedef struct option_spec {
   const char *name, *value;
   unsigned verbs;
@@ -41,6 +44,7 @@ typedef struct option_spec {
   uint64_t *count, most;
   uint32_t *choice;
   const char *const *choices;
+  zkpoly_status (*read)(const char *value, options *parsed, zkpoly_error *error);
 } option_spec;
 
 enum { MAX_OPTIONS = 32, FIRST_OPTION_CODE = 256 };
@@ -48,6 +52,38 @@ enum { MAX_OPTIONS = 32, FIRST_OPTION_CODE = 256 };
 typedef struct option_table {
   option_spec specs[MAX_OPTIONS]; // ends with a null name
 } option_table;
+
+static zkpoly_status read_devices(const char *value, options *parsed, zkpoly_error *error) {
+  parsed->device_count = 0;
+  for (const char *next = value;;) {
+    char *end = NULL;
+    unsigned long long number = strtoull(next, &end, 10);
+    if (!isdigit((unsigned char)*next) || (*end && *end != ',') || number > INT32_MAX ||
+        parsed->device_count == ZKPOLY_MAX_DEVICES) {
+      return FAIL(error, ZKPOLY_BAD_OPTION, "--devices is \"%.120s\"; it must be up to %d device numbers, such as 0,1",
+                  value, ZKPOLY_MAX_DEVICES);
+    }
+    parsed->devices[parsed->device_count++] = (int32_t)number;
+    if (!*end) return ZKPOLY_OK;
+    next = end + 1;
+  }
+}
+
+static zkpoly_status read_budget(const char *value, options *parsed, zkpoly_error *error) {
+  static const char *const units[] = {"", "K", "KiB", "M", "MiB", "G", "GiB"};
+  char *unit = NULL;
+  uint64_t number = strtoull(value, &unit, 10);
+  for (unsigned i = 0; i < sizeof units / sizeof *units; i++) {
+    unsigned shift = 10 * ((i + 1) / 2);
+    if (!isdigit((unsigned char)*value) || strcasecmp(unit, units[i]) != 0) continue;
+    if (!number || number > (uint64_t)INT64_MAX >> shift) break;
+    parsed->budget = number << shift;
+    return ZKPOLY_OK;
+  }
+  return FAIL(error, ZKPOLY_BAD_OPTION,
+              "--budget is \"%.120s\"; it must be a whole number of bytes, KiB, MiB or GiB, from 1 byte to below 2^63",
+              value);
+}
 
 static option_table describe_options(options *o) {
   return (option_table){{
@@ -72,13 +108,16 @@ static option_table describe_options(options *o) {
       {"--filter", "TEXT", FOR_BENCH, "only rows that contain TEXT, such as babybear,nr; may be repeated",
        .text = &o->filters[o->filter_count]},
       {"--csv", NULL, FOR_BENCH, "print the shape's columns and ms as CSV", .flag = &o->csv},
-      {"--memory", "SPACE", FOR_BENCH, "where the data is: device (default), pinned or host", .choice = &o->space,
-       .choices = space_names},
+      {"--memory", "SPACE", FOR_BENCH | FOR_CHECK, "where the data is: device (default), pinned or host",
+       .choice = &o->space, .choices = space_names},
       {"--runs", "N", FOR_BENCH, "report the median of N runs (default 15)", .count = &o->runs,
        .most = MEASURE_MAX_RUNS},
       {"--out-of-place", NULL, FOR_BENCH, "never write the output over the input", .flag = &o->out_of_place},
       {"--no-verify", NULL, FOR_BENCH, "do not check the results", .flag = &o->no_verify},
       {"--backend", "NAME", FOR_ALL, "auto (default), cpu or cuda", .choice = &o->backend, .choices = backend_names},
+      {"--devices", "LIST", FOR_ALL, "the GPUs that share host data, such as 0,1 (default 0)", .read = read_devices},
+      {"--budget", "SIZE", FOR_ALL, "the most memory for staging on each GPU, such as 2GiB (default: what is free)",
+       .read = read_budget},
       {"--threads", "N", FOR_ALL, "the most host threads (default: every processor)", .count = &o->threads,
        .most = 4096},
       {"--help", NULL, FOR_ALL, "show this", .flag = &o->help},
@@ -89,6 +128,7 @@ static zkpoly_status set_option(const option_spec *spec, const char *value, opti
   if (!(spec->verbs >> parsed->verb & 1)) {
     return FAIL(error, ZKPOLY_BAD_OPTION, "%s has no option %s", verb_names[parsed->verb], spec->name);
   }
+  if (spec->read) return spec->read(value, parsed, error);
   if (spec->count) return parse_count(spec->name, value, 1, spec->most, spec->count, error);
   if (spec->choice) return parse_choice(spec->name, value, spec->choices, spec->choice, error);
   if (spec->flag) {

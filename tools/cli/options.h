@@ -16,7 +16,9 @@ typedef struct options {
   verb verb;
   bool help;
   uint32_t backend;
-  uint64_t threads;
+  uint64_t threads, budget;
+  int32_t devices[ZKPOLY_MAX_DEVICES];
+  uint64_t device_count;
 
   const char *field; // a name, or a modulus in digits
   uint64_t batch;

@@ -35,6 +35,7 @@ export const structs = Object.freeze({
     ...each("uint64_t", "table_bytes cpu_executions cuda_executions"),
     description: koffi.array("char", 128),
     reason: koffi.array("char", 512),
+    peak_staging_bytes: "uint64_t",
   }),
   field_desc: koffi.struct({
     ...each("uint32_t", "size form"),

@@ -60,6 +60,7 @@ class ContextInfo(Descriptor):
         ("cuda_executions", c_uint64),
         ("description", c_char * 128),
         ("reason", c_char * 512),
+        ("peak_staging_bytes", c_uint64),
     )
 
 

@@ -86,7 +86,7 @@ c_struct!(ContextDesc, 40, {
     32 memory_budget: u64,
 });
 
-c_struct!(ContextInfo, 680, {
+c_struct!(ContextInfo, 688, {
     0 size: u32,
     4 backend: u32,
     8 threads: u32,
@@ -96,6 +96,7 @@ c_struct!(ContextInfo, 680, {
     32 cuda_executions: u64,
     40 description: [u8; 128],
     168 reason: [u8; 512],
+    680 peak_staging_bytes: u64,
 });
 
 c_struct!(FieldDesc, 72, {
