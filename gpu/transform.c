@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "gpu/small_schedule.h"
 #include "gpu/tensor_schedule.h"
 #include "gpu/transform_schedule.h"
 #include "gpu/transform_tables.h"
@@ -14,8 +15,9 @@
 
 // The workspace holds a coset's powers, then the counters of fused passes, then any scratch copy of the data.
 typedef struct way {
+  small_schedule small;
   tensor_schedule *tensor;
-  schedule *schedule; // unless there is the other
+  schedule *schedule; // unless there is one of the others
   uint64_t columns;   // at a time
   uint64_t scratch_offset;
 } way;
@@ -88,10 +90,11 @@ static zkpoly_status run_launch(gpu_device *device, const transform *t, const tr
 
 static zkpoly_status run_batch(gpu_device *device, const transform *t, const way *w, const batch *b, void *stream,
                                zkpoly_error *error) {
-  if (w->tensor) {
+  if (!w->schedule) {
     tensor_batch given = {.input = b->input, .middle = b->middle, .output = b->output, .columns = b->columns};
     if (b->has_coset) add_coset_factors(t, b->workspace, &given.coset);
-    return tensor_schedule_run(device, w->tensor, &given, stream, error);
+    return w->tensor ? tensor_schedule_run(device, w->tensor, &given, stream, error)
+                     : small_schedule_run(device, &w->small, &given, stream, error);
   }
   for (unsigned i = 0; i < w->schedule->launch_count; i++) {
     TRY(run_launch(device, t, &w->schedule->launches[i], b, stream, error));
@@ -129,6 +132,8 @@ static void discard(gpu_device *device, gpu_step *self) {
   schedule_destroy(device, t->through_scratch.schedule);
   tensor_schedule_destroy(device, t->direct.tensor);
   tensor_schedule_destroy(device, t->through_scratch.tensor);
+  small_schedule_release(device, &t->direct.small);
+  small_schedule_release(device, &t->through_scratch.small);
   free(t);
 }
 
@@ -169,8 +174,10 @@ static void move_middle_to_scratch(route_request *request) {
 
 static zkpoly_status plan_way(gpu_device *device, const transform *t, const route_request *request, element root,
                               way *planned, zkpoly_error *error) {
-  TRY(tensor_schedule_create(device, request, root, t->inverse, &planned->tensor, error));
-  if (!planned->tensor) TRY(schedule_create(device, request, root, t->inverse, &planned->schedule, error));
+  TRY(small_schedule_plan(device, request, root, t->inverse, &planned->small, error));
+  const bool is_small = planned->small.pass_count;
+  if (!is_small) TRY(tensor_schedule_create(device, request, root, t->inverse, &planned->tensor, error));
+  if (!is_small && !planned->tensor) TRY(schedule_create(device, request, root, t->inverse, &planned->schedule, error));
   uint64_t counters = 0;
   for (unsigned i = 0; planned->schedule && i < planned->schedule->launch_count; i++) {
     counters = larger(counters, counter_bytes(&planned->schedule->launches[i], request->columns));
@@ -178,6 +185,11 @@ static zkpoly_status plan_way(gpu_device *device, const transform *t, const rout
   planned->columns = request->columns;
   planned->scratch_offset = round_up(t->counters_offset + counters, 2 * LINE_BYTES);
   return ZKPOLY_OK;
+}
+
+static bool is_one_pass(const way *w) {
+  if (w->schedule) return w->schedule->launches->arguments.passes->is_last;
+  return (w->tensor ? tensor_schedule_passes(w->tensor) : w->small.pass_count) == 1;
 }
 
 static zkpoly_status plan(gpu_device *device, const job *work, transform *t, zkpoly_error *error) {
@@ -196,9 +208,7 @@ static zkpoly_status plan(gpu_device *device, const job *work, transform *t, zkp
   // A tile can go back where it came from unless the index is being reversed, or the tile holds whole columns.
   const bool could_be_in_place =
       request.input.rows == work->rows && request.input.row_pitch == request.output.row_pitch;
-  const bool whole_columns = t->direct.tensor
-                                 ? tensor_schedule_passes(t->direct.tensor) == 1
-                                 : request.stages && t->direct.schedule->launches->arguments.passes->is_last;
+  const bool whole_columns = request.stages && is_one_pass(&t->direct);
   if (!could_be_in_place || whole_columns || request.input.reversed == request.output.reversed || work->rows <= 2) {
     return ZKPOLY_OK;
   }

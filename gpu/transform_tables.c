@@ -139,12 +139,12 @@ zkpoly_status enqueue_powers(gpu_device *device, gpu_kernel kernel, const field 
       .table = table,
       .entries = {high_entries(shape), low_entries(f, shape)},
       .shift = {shape->low_bits, 0},
-      .grid_bits = (uint32_t)shape->grid_bits,
+      .grid_bits = shape->grid_bits,
   };
   gpu_montgomery_words(f, arguments.scale, shape->scale);
   element square = shape->base;
   for (unsigned bit = 0; bit < shape->bits; bit++) {
-    gpu_montgomery_words(f, arguments.squares[bit], square);
+    gpu_montgomery_words(f, arguments.squares[shape->is_reversed ? shape->bits - 1 - bit : bit], square);
     square = element_multiply(f, square, square);
   }
   const uint64_t blocks = divide_up(arguments.entries[0] + arguments.entries[1], POWER_TABLE_THREADS);

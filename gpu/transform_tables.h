@@ -26,7 +26,8 @@ zkpoly_status acquire_round_twiddles(gpu_device *device, const field *f, const r
 typedef struct powers_shape {
   element base, scale;
   uint32_t bits, low_bits;
-  uint64_t grid_bits; // as in power_table_arguments; wide enough to leave a key no padding
+  uint32_t grid_bits;   // as in power_table_arguments
+  uint32_t is_reversed; // whether a lone table is in bit-reversed order
 } powers_shape;
 
 // The most bits for which a root's powers are kept in one table.

@@ -217,6 +217,30 @@ static void wide_fields(void **state) {
   run_trials((zkpoly_field_desc){.name = "bw6_761"}, 12);
 }
 
+// Jobs of up to 2^log_elements on that many multiprocessors, some of which must take the given kernel.
+static void run_small_trials(const char *name, uint64_t multiprocessors, unsigned log_elements,
+                             gpu_kernel_name kernel) {
+  const field f = field_of((zkpoly_field_desc){.name = name});
+  const opened device = open_device(99, multiprocessors, 51200);
+  uint64_t seed = f.modulus.limb[0] + multiprocessors;
+  for (unsigned i = 0; i < 60; i++) {
+    const trial t = draw_trial(&seed, &f, log_elements);
+    run_trial(device.gpu, &seed, &t);
+  }
+  const bool was_loaded = gpu_of(device.gpu)->kernels[f.width][kernel];
+  close_device(device);
+  assert_true(was_loaded);
+}
+
+static void small_jobs(void **state) {
+  (void)state;
+  run_small_trials("babybear", 132, 14, KERNEL_small_transform_light);
+  run_small_trials("babybear", 8, 16, KERNEL_small_transform_heavy);
+  run_small_trials("goldilocks", 8, 16, KERNEL_small_transform_heavy);
+  run_small_trials("bls12_381", 132, 12, KERNEL_small_transform_light);
+  run_small_trials("bw6_761", 132, 11, KERNEL_small_transform_light);
+}
+
 // Runs a contiguous transform to reversed order, and returns the route that it took.
 static tensor_route run_on_tensor_cores(const field *f, job_kind kind, unsigned log_rows, uint64_t columns,
                                         input_kind input, uint64_t l2_kb) {
@@ -281,8 +305,9 @@ static void tensor_routes(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(short_field),    cmocka_unit_test(goldilocks),
-                                     cmocka_unit_test(long_field),     cmocka_unit_test(wide_fields),
-                                     cmocka_unit_test(tensor_carries), cmocka_unit_test(tensor_routes)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(short_field),  cmocka_unit_test(goldilocks),
+                                     cmocka_unit_test(long_field),   cmocka_unit_test(wide_fields),
+                                     cmocka_unit_test(small_jobs),   cmocka_unit_test(tensor_carries),
+                                     cmocka_unit_test(tensor_routes)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@
 #include "gpu/kernels/matrix.cuh"
 #include "gpu/kernels/pointwise.cuh"
 #include "gpu/kernels/power_table.cuh"
+#include "gpu/kernels/small_transform.cuh"
 #include "gpu/kernels/tensor_transform.cuh"
 #include "gpu/kernels/transform.cuh"
 
