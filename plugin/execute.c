@@ -26,6 +26,14 @@ static double cost_on_cpu(const plan_shape *shape) {
   return cost + direct_cost(&cpu_tuning, f, shape->length, shape->point_count, output->rows * output->columns);
 }
 
+// The trip to the GPU has a fixed cost, and evaluating at a few points takes less time than copying the data at all.
+static bool is_faster_on_cpu(const zkpoly_context *context, const plan_shape *shape) {
+  const double threads = pool_threads(context->pool), words = shape->field->element_bytes / 4.0;
+  const double products = (double)shape->point_count * shape->field->degree * words;
+  if (shape->operation == ZKPOLY_OP_EVALUATE && products <= threads * context->tune.few_products) return true;
+  return cost_on_cpu(shape) < context->tune.small_job_cost * threads * words;
+}
+
 // Borrows a workspace if the call has none.
 static zkpoly_status run_program(const program *p, plan_call *call, uint64_t budget, zkpoly_error *error) {
   uint64_t bytes = program_workspace_bytes(p, call->in_place);
@@ -69,8 +77,7 @@ static zkpoly_status run_call(const zkpoly_plan *plan, plan_call *call, bool *on
     INSIDE(gpu, true, status, gpu->call->stream_synchronize(gpu, call->stream, error));
     TRY(status);
   }
-  if (context->cpu && !(spaces & 1U << ZKPOLY_SPACE_DEVICE) &&
-      cost_on_cpu(&plan->shape) < context->tune.small_job_cost) {
+  if (context->cpu && !(spaces & 1U << ZKPOLY_SPACE_DEVICE) && is_faster_on_cpu(context, &plan->shape)) {
     *on_gpu = false;
     INSIDE(context->cpu, true, status, run_small_job(plan, call, error));
   } else {

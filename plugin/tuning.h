@@ -13,7 +13,9 @@ typedef struct tuning {
   uint64_t tree_bytes;  // the most that the levels of one subproduct tree take
 
   // The rest is for host data on a GPU.
-  double small_job_cost;                      // under AUTO, a job that costs less runs on the CPU
+  // Under AUTO a job runs on the CPU if, for each host thread and each 4 bytes of an element, it costs less than the
+  // first of these, or evaluates at no more points than the second.
+  double small_job_cost, few_products;
   uint64_t least_tile_bytes, most_tile_bytes; // of data, unless one column is larger
   uint64_t line_bytes;                        // the shortest run of an interleaved matrix that is worth copying
   uint64_t piece_bytes;                       // of each pinned buffer
