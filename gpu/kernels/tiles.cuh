@@ -60,8 +60,8 @@ struct PassMap {
   DEVICE void draw(const transform_pass &pass, unsigned first_slot) {
     constexpr unsigned ENDS = 1;
     // From the last warp down, as the first has a tile to announce.
-    for (unsigned entry = block_threads() - 1 - thread_index(); entry < (ENDS + pass.exchange_count) * TRANSFORM_MAP_ENTRIES;
-         entry += block_threads()) {
+    for (unsigned entry = block_threads() - 1 - thread_index();
+         entry < (ENDS + pass.exchange_count) * TRANSFORM_MAP_ENTRIES; entry += block_threads()) {
       const unsigned row = entry / TRANSFORM_MAP_ENTRIES, part = entry % TRANSFORM_MAP_ENTRIES;
       const unsigned thread = part < 32 ? part : (part - 32) * 32;
       if (row < ENDS) {
