@@ -151,6 +151,7 @@ struct TensorRounds {
         limbs[2 * j] = normalise(y[j][0], static_cast<int16_t>(multiples), overflows);
         limbs[2 * j + 1] = normalise(y[j][1], multiples >> 16, overflows);
       }
+      warp_barrier(); // other lanes loaded what this one overwrites
       UNROLLED for (int k = 0; k < 8; k++) limbs[k].store(slots + offset_of(8 * group + k, round) + to_store);
     }
     carry_on(slots, round, overflows);
