@@ -1,26 +1,12 @@
 #include "cpu/memory.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "cpu/arena.h"
 #include "support/failure.h"
 
-enum { HUGE_PAGE = 2 << 20 };
-
 #define SLOTS(store) (sizeof(store)->idle / sizeof(store)->idle[0])
-
-zkpoly_status host_allocate(uint64_t bytes, void **memory, zkpoly_error *error) {
-  bool huge = bytes >= HUGE_PAGE;
-  if (bytes > PTRDIFF_MAX || posix_memalign(memory, huge ? HUGE_PAGE : CACHE_LINE, larger(bytes, 1))) {
-    return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "could not allocate %" PRIu64 " bytes of host memory", bytes);
-  }
-  // A transform's rows are far apart, and with small pages each would miss the TLB.
-  if (huge) (void)madvise(*memory, bytes, MADV_HUGEPAGE);
-  return ZKPOLY_OK;
-}
 
 // A workspace follows a cache line that holds its size. It has held the caller's data, which may be secret.
 static void free_workspace(void *block) {

@@ -4,15 +4,12 @@
 
 #include <stdatomic.h>
 
-#include "plugin/zkpoly.h"
+#include "support/host_memory.h"
 
 // Starts zeroed.
 typedef struct workspace_store {
   _Atomic(void *) idle[64];
 } workspace_store;
-
-// Release with free.
-zkpoly_status host_allocate(uint64_t bytes, void **memory, zkpoly_error *error);
 
 zkpoly_status workspace_borrow(workspace_store *store, uint64_t bytes, void **memory, zkpoly_error *error);
 void workspace_give_back(workspace_store *store, void *memory);

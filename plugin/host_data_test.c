@@ -157,7 +157,7 @@ static void a_transform_larger_than_the_budget_is_split(void **state) {
   zkpoly_field *goldilocks = open_field("goldilocks", 1);
   const char *const mixes[] = {"h", "p", "hd", "dh"};
   for (unsigned variant = 0; variant < 32; variant++) {
-    uint64_t length = variant & 16 ? 512 : 1024;
+    uint64_t length = variant & 16 ? 512 : 1 << 14; // the longer has room for an uneven split
     bool in_place = variant & 8;
     zkpoly_plan_desc desc = {.operation = variant & 4 ? ZKPOLY_OP_INTT : ZKPOLY_OP_NTT,
                              .field = goldilocks,

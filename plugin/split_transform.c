@@ -1,12 +1,14 @@
 // The four-step transform of n = m1 m2 points. With input index k1 m2 + k2 and output index i1 + m1 i2, the first pass
 // takes k1 to i1 for each k2 and multiplies by root^(i1 k2), and the second takes k2 to i2 for each i1.
 #include <stdlib.h>
-#include <string.h>
 
-#include "plugin/descriptor.h"
 #include "plugin/split.h"
 #include "plugin/tiling.h"
 #include "support/bits.h"
+#include "support/failure.h"
+#include "support/host_memory.h"
+
+enum { ROOM_FOR_COLUMNS = 32 };
 
 typedef struct pass {
   plan_shape shape;
@@ -38,19 +40,31 @@ static pass make_pass(const plan_shape *whole, const plan_call *call, unsigned l
   return p;
 }
 
-// Between the passes the data lies as the output will, so that the second works in place.
-static void describe_passes(const plan_shape *shape, const plan_call *call, pass *first, pass *second) {
-  bool inverse = shape->operation == ZKPOLY_OP_INTT;
+// A pass over interleaved data copies one run for each row, and short runs slow the link. So where only one pass is
+// interleaved, it gets as few rows as leave the other's columns a small part of `room`.
+static unsigned first_log_length(const plan_shape *shape, uint64_t room) {
   bool from_reversed = shape->matrices[ROLE_INPUT].reversed;
   bool to_reversed = shape->matrices[ROLE_OUTPUT].reversed;
   unsigned log_length = floor_log2(shape->length);
-  *first = make_pass(shape, call, log_length / 2, !inverse);
+  if (!from_reversed && !to_reversed) return log_length / 2;
+  unsigned fitting = floor_log2(room / ROOM_FOR_COLUMNS / shape->field->element_bytes);
+  unsigned longer = (unsigned)larger(smaller(fitting, log_length - 1), log_length - log_length / 2);
+  return to_reversed ? log_length - longer : longer;
+}
+
+// Between the passes the data lies as the output will, so that the second works in place.
+static void describe_passes(const plan_shape *shape, const plan_call *call, uint64_t room, pass *first, pass *second) {
+  bool inverse = shape->operation == ZKPOLY_OP_INTT;
+  bool from_reversed = shape->matrices[ROLE_INPUT].reversed;
+  bool to_reversed = shape->matrices[ROLE_OUTPUT].reversed;
+  unsigned first_bits = first_log_length(shape, room);
+  *first = make_pass(shape, call, first_bits, !inverse);
   first->shape.matrices[ROLE_INPUT] = dense_matrix(&first->shape, !from_reversed, from_reversed);
   first->shape.matrices[ROLE_OUTPUT] = dense_matrix(&first->shape, to_reversed, to_reversed);
   first->shape.twisted_columns = first->shape.batch;
   first->shape.twist = inverse ? element_invert(shape->field, shape->root) : shape->root;
 
-  *second = make_pass(shape, call, log_length - log_length / 2, inverse);
+  *second = make_pass(shape, call, floor_log2(shape->length) - first_bits, inverse);
   second->shape.matrices[ROLE_INPUT] = dense_matrix(&second->shape, !to_reversed, from_reversed);
   second->shape.matrices[ROLE_OUTPUT] = dense_matrix(&second->shape, !to_reversed, to_reversed);
   second->call.buffers[ROLE_INPUT] = call->buffers[ROLE_OUTPUT];
@@ -79,7 +93,7 @@ zkpoly_status run_split_transform(const zkpoly_context *context, const plan_shap
                                   uint64_t limit, uint64_t *needed, zkpoly_error *error) {
   pass first;
   pass second;
-  describe_passes(shape, call, &first, &second);
+  describe_passes(shape, call, smaller(limit, 4 * context->tune.most_tile_bytes), &first, &second);
   // A first pass that transposes cannot work in place.
   bool needs_spare = call->in_place && shape->matrices[ROLE_INPUT].reversed == shape->matrices[ROLE_OUTPUT].reversed;
   if (needs_spare) first.call.buffers[ROLE_OUTPUT].space = second.call.buffers[ROLE_INPUT].space = ZKPOLY_SPACE_HOST;
@@ -90,10 +104,10 @@ zkpoly_status run_split_transform(const zkpoly_context *context, const plan_shap
   if (status == ZKPOLY_OK) status = tiling_choose(context, &second.shape, &second.call, limit, &second.tiles, error);
   *needed = larger(first.tiles.bytes, second.tiles.bytes);
   if (status == ZKPOLY_OK && *needed <= limit) {
-    if (needs_spare) status = allocate_zeroed(column_bytes, &spare, error);
+    if (needs_spare) status = host_allocate(column_bytes, &spare, error);
     if (status == ZKPOLY_OK) status = run_columns(shape, call, &first, &second, spare, error);
   }
-  if (spare) explicit_bzero(spare, column_bytes);
+  if (spare) host_wipe(context->pool, spare, column_bytes);
   free(spare);
   tiling_destroy(&first.tiles);
   tiling_destroy(&second.tiles);
