@@ -48,8 +48,8 @@ static unsigned first_log_length(const plan_shape *shape, uint64_t room) {
   unsigned log_length = floor_log2(shape->length);
   if (!from_reversed && !to_reversed) return log_length / 2;
   unsigned fitting = floor_log2(room / ROOM_FOR_COLUMNS / shape->field->element_bytes);
-  unsigned longer = (unsigned)larger(smaller(fitting, log_length - 1), log_length - log_length / 2);
-  return to_reversed ? log_length - longer : longer;
+  unsigned shorter = (unsigned)smaller(fitting < log_length ? log_length - fitting : 1, log_length / 2);
+  return to_reversed ? shorter : log_length - shorter;
 }
 
 // Between the passes the data lies as the output will, so that the second works in place.
