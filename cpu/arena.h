@@ -5,8 +5,7 @@
 #include <stddef.h>
 
 #include "support/bits.h"
-
-enum { CACHE_LINE = 64 };
+#include "support/host_memory.h"
 
 typedef struct arena {
   uintptr_t next;

@@ -9,8 +9,9 @@
 
 #include "plugin/descriptor.h"
 #include "support/bits.h"
+#include "support/host_memory.h"
 
-enum { RING_BUFFERS = 4, BYTES_PER_TASK = 128 << 10, HUGE_PAGE_BYTES = 2 << 20 };
+enum { RING_BUFFERS = 4, BYTES_PER_TASK = 128 << 10 };
 
 // A range of a transfer's bytes, counted as they lie on the device, passing through a pinned buffer.
 typedef struct piece {
@@ -175,15 +176,15 @@ static void copy_on_host(staging *s, piece *p) {
 static void fault_in_task(void *argument, uint64_t index, unsigned worker) {
   (void)worker;
   const transfer *t = argument;
-  const uint64_t start = (uintptr_t)t->host, page = (start / HUGE_PAGE_BYTES + index) * HUGE_PAGE_BYTES;
+  const uint64_t start = (uintptr_t)t->host, page = (start / HUGE_PAGE + index) * HUGE_PAGE;
   const uint64_t begin = larger(page, start - start % (uint64_t)getpagesize());
   // Only advice: the copy faults in whatever this does not.
-  (void)madvise((void *)begin, smaller(page + HUGE_PAGE_BYTES, start + t->bytes) - begin, MADV_POPULATE_WRITE);
+  (void)madvise((void *)begin, smaller(page + HUGE_PAGE, start + t->bytes) - begin, MADV_POPULATE_WRITE);
 }
 
 // A result often goes to new memory. Left to the copies, the threads would queue for the few pages of each piece.
 static void fault_in(staging *s, transfer *t) {
-  pool_run(s->pool, divide_up((uintptr_t)t->host % HUGE_PAGE_BYTES + t->bytes, HUGE_PAGE_BYTES), fault_in_task, t);
+  pool_run(s->pool, divide_up((uintptr_t)t->host % HUGE_PAGE + t->bytes, HUGE_PAGE), fault_in_task, t);
 }
 
 static zkpoly_status enqueue_copy(staging *s, const transfer *t, bool downloads, zkpoly_error *error) {

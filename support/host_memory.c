@@ -8,11 +8,9 @@
 #include "support/bits.h"
 #include "support/failure.h"
 
-enum { LINE_ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
-
 zkpoly_status host_allocate(uint64_t bytes, void **memory, zkpoly_error *error) {
   bool huge = bytes >= HUGE_PAGE;
-  if (bytes > PTRDIFF_MAX || posix_memalign(memory, huge ? HUGE_PAGE : LINE_ALIGNMENT, larger(bytes, 1))) {
+  if (bytes > PTRDIFF_MAX || posix_memalign(memory, huge ? HUGE_PAGE : CACHE_LINE, larger(bytes, 1))) {
     return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "could not allocate %" PRIu64 " bytes of host memory", bytes);
   }
   // A transform's rows are far apart, and with small pages each would miss the TLB.
