@@ -5,12 +5,6 @@ load("@rules_cc//cc:cc_library.bzl", "cc_library")
 package(default_visibility = ["//visibility:public"])
 exports_files(["nvcc", "version.txt"])
 cc_library(name = "headers", hdrs = glob(["include/*.h", "include/crt/*"]), includes = ["include"])
-cc_library(
-    name = "cudart_static",
-    srcs = glob(["libcudart_static.a"], allow_empty = True),
-    linkopts = ["-ldl", "-lpthread", "-lrt"],
-    deps = [":headers"],
-)
 """
 
 def _first(paths):
@@ -29,9 +23,6 @@ def _cuda_toolkit_impl(ctx):
     if not header:
         fail("%s has no cuda.h (conda-forge package cuda-cudart-dev)" % root)
     ctx.symlink(header.dirname, "include")
-    cudart = _first([b.get_child(d, "libcudart_static.a") for b in bases for d in ("lib", "lib64")])
-    if cudart:
-        ctx.symlink(cudart, "libcudart_static.a")
 
     # A wrapper, not a symlink: nvcc looks for nvcc.profile beside the path it was run by.
     gxx = ctx.which(ctx.getenv("CUDAHOSTCXX", "g++"))
