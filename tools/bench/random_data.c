@@ -9,7 +9,7 @@
 
 // A large buffer repeats a block of this many elements. It is prime, so polynomials differ from each other and an
 // index that is wrong by a power of two finds another value.
-enum { BLOCK_ELEMENTS = 262147 };
+enum { BLOCK_ELEMENTS = 16411 };
 
 void random_elements(const zkpoly_field_info *field, uint32_t *words, size_t count) {
   uint8_t seed[randombytes_SEEDBYTES];
