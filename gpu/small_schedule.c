@@ -1,10 +1,11 @@
-#include "gpu/small_schedule.h"
-
+// Plans and runs the transforms that are too small to keep a device busy.
+#include <stdlib.h>
 #include <string.h>
 
 #include "gpu/constants.h"
+#include "gpu/kernels/small_transform.h"
+#include "gpu/transform_coset.h"
 #include "gpu/transform_steps.h"
-#include "gpu/transform_tables.h"
 #include "support/bits.h"
 #include "support/failure.h"
 
@@ -16,6 +17,18 @@ enum {
 };
 static const uint64_t largest_shares[WIDTH_COUNT] = {
     [WIDTH_31] = 8192, [WIDTH_GOLDILOCKS] = 8192, [WIDTH_64] = LIGHT_SHARE, [WIDTH_256] = 512, [WIDTH_384] = 512};
+
+enum { SMALL_MOST_PASSES = 2 };
+
+typedef struct small_schedule {
+  schedule base;
+  coset_plan coset;
+  unsigned pass_count;
+  gpu_kernel kernel;
+  unsigned threads, shared_bytes;
+  void *twiddles[SMALL_MOST_PIECES];
+  small_transform_arguments passes[SMALL_MOST_PASSES]; // without the buffers, the columns and the coset
+} small_schedule;
 
 typedef struct small_pass {
   route_pass pass;
@@ -135,19 +148,16 @@ static zkpoly_status acquire_twiddles(gpu_device *device, const route_request *r
   return ZKPOLY_OK;
 }
 
-zkpoly_status small_schedule_plan(gpu_device *device, const route_request *request, element root, bool inverse,
-                                  small_schedule *planned, zkpoly_error *error) {
+static zkpoly_status create(gpu_device *device, const route_request *request, schedule **created, zkpoly_error *error) {
   const field *f = request->field;
   const unsigned bytes = f->element_bytes;
   const uint64_t elements = request->columns << request->log_rows, share = divide_up(elements, device->multiprocessors);
   const bool heavy = share > LIGHT_SHARE;
   const unsigned tile_bits = SMALL_TILE_BITS(bytes, heavy);
   const unsigned planes = (1 + SMALL_PIECES(bytes)) * bytes / SMALL_PACKET_BYTES(bytes);
-  planned->inverse = inverse;
-  planned->threads = 1U << SMALL_THREAD_BITS(bytes, heavy);
-  planned->shared_bytes = planes * SMALL_OFFSET(bytes, 1U << tile_bits);
+  const unsigned shared_bytes = planes * SMALL_OFFSET(bytes, 1U << tile_bits);
   if (!request->stages || device->multiprocessors < LEAST_MULTIPROCESSORS || share > largest_shares[f->width] ||
-      elements * bytes > device->l2_bytes || planned->shared_bytes > device->shared_bytes_per_block) {
+      elements * bytes > device->l2_bytes || shared_bytes > device->shared_bytes_per_block) {
     return ZKPOLY_OK;
   }
   const unsigned general_tile_bits = TRANSFORM_REGISTER_BITS(bytes) + TRANSFORM_THREAD_BITS(bytes);
@@ -155,35 +165,49 @@ zkpoly_status small_schedule_plan(gpu_device *device, const route_request *reque
   const small_route found = choose_small_route(request, tile_bits);
   for (unsigned i = 0; i < found.pass_count; i++) {
     if (share > BUSY_SHARE && found.passes[i].scatter > 2 * LINE_BYTES / SECTOR_BYTES) return ZKPOLY_OK;
+  }
+  if (!found.pass_count) return ZKPOLY_OK;
+  small_schedule *planned = calloc(1, sizeof *planned);
+  if (!planned) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for a transform's plan");
+  *created = &planned->base;
+  TRY(coset_prepare(device, request, &planned->coset, error));
+  planned->base = (schedule){planned->coset.workspace_bytes, found.pass_count == 1};
+  planned->threads = 1U << SMALL_THREAD_BITS(bytes, heavy);
+  planned->shared_bytes = shared_bytes;
+  planned->pass_count = found.pass_count;
+  for (unsigned i = 0; i < found.pass_count; i++) {
     planned->passes[i] = describe_pass(request, &found.passes[i], SMALL_REGISTER_BITS(bytes, heavy));
   }
-  planned->pass_count = found.pass_count;
-  if (!found.pass_count) return ZKPOLY_OK;
   small_transform_arguments *last = &planned->passes[found.pass_count - 1];
-  last->is_scaled = inverse;
-  if (inverse)
+  last->is_scaled = request->inverse;
+  if (request->inverse)
     gpu_montgomery_words(f, last->scale, element_invert(f, element_from_integer(f, only_bit(request->log_rows))));
   TRY(gpu_kernel_load(device, f->width, heavy ? KERNEL_small_transform_heavy : KERNEL_small_transform_light,
                       &planned->kernel, error));
-  return acquire_twiddles(device, request, root, planned, error);
+  return acquire_twiddles(device, request, request->root, planned, error);
 }
 
-void small_schedule_release(gpu_device *device, const small_schedule *planned) {
+static void destroy(gpu_device *device, schedule *self) {
+  small_schedule *planned = (small_schedule *)self;
   for (unsigned k = 0; k < SMALL_MOST_PIECES && planned->twiddles[k]; k++)
     table_release(device->tables, planned->twiddles[k]);
+  free(planned);
 }
 
-zkpoly_status small_schedule_run(gpu_device *device, const small_schedule *planned, const tensor_batch *batch,
-                                 void *stream, zkpoly_error *error) {
+static zkpoly_status run(gpu_device *device, const schedule *self, const transform_batch *batch, void *stream,
+                         zkpoly_error *error) {
+  const small_schedule *planned = (const small_schedule *)self;
+  transform_twist coset = {0};
+  TRY(coset_enqueue(device, &planned->coset, batch, &coset, stream, error));
   for (unsigned i = 0; i < SMALL_MOST_PASSES && i < planned->pass_count; i++) {
     small_transform_arguments pass = planned->passes[i];
     const bool is_last = !pass.digit.low;
     pass.source.base = pass.is_first ? batch->input : batch->middle;
     pass.target.base = is_last ? batch->output : batch->middle;
     pass.positions = (uint32_t)(batch->columns << pass.log_rows);
-    memcpy(pass.coset, batch->coset.factors, sizeof pass.coset);
-    if (pass.is_first && !planned->inverse) pass.opening_factors = batch->coset.factor_count;
-    if (is_last && planned->inverse) pass.closing_factors = batch->coset.factor_count;
+    memcpy(pass.coset, coset.factors, sizeof pass.coset);
+    if (pass.is_first && !planned->coset.inverse) pass.opening_factors = coset.factor_count;
+    if (is_last && planned->coset.inverse) pass.closing_factors = coset.factor_count;
 
     const unsigned tile_bits = pass.digit.bits + pass.passengers.bits;
     const uint64_t span =
@@ -193,3 +217,5 @@ zkpoly_status small_schedule_run(gpu_device *device, const small_schedule *plann
   }
   return ZKPOLY_OK;
 }
+
+const schedule_kind small_schedules = {create, run, destroy};

@@ -1,13 +1,13 @@
-#include "gpu/tensor_schedule.h"
-
+// Turns a route for the tensor kernel into launches, and runs them.
 #include <stdlib.h>
 #include <string.h>
 
 #include "gpu/constants.h"
 #include "gpu/kernels/tensor_transform.h"
 #include "gpu/tensor_route.h"
+#include "gpu/tensor_tables.h"
+#include "gpu/transform_coset.h"
 #include "gpu/transform_steps.h"
-#include "gpu/transform_tables.h"
 #include "support/bits.h"
 #include "support/failure.h"
 
@@ -17,13 +17,14 @@ typedef struct tensor_launch {
   unsigned outer_bits; // of the index
 } tensor_launch;
 
-struct tensor_schedule {
+typedef struct tensor_schedule {
+  schedule base;
+  coset_plan coset;
   gpu_kernel kernel;
-  bool inverse;
   unsigned launch_count, table_count;
   void *tables[MOST_PASSES * (TENSOR_MOST_ROUNDS + 1)];
   tensor_launch launches[];
-};
+} tensor_schedule;
 
 typedef struct builder {
   gpu_device *device;
@@ -106,7 +107,7 @@ static zkpoly_status add_rounds(builder *b, const tensor_pass *here, const layou
   for (unsigned done = 0; done < pass->stages;) {
     tensor_round *round = &arguments->rounds[arguments->round_count++];
     records_shape shape = {.scale = element_from_integer(f, 1), .frequency_bits = earlier_bits + done};
-    if (b->schedule->inverse && !done && pass->low + pass->stages == b->request->stages) {
+    if (b->request->inverse && !done && pass->low + pass->stages == b->request->stages) {
       shape.scale = element_invert(f, element_from_integer(f, only_bit(b->request->log_rows)));
     }
     if (here[1].is_prepaid && !done) {
@@ -207,38 +208,28 @@ static zkpoly_status add_launches(builder *b, const tensor_route *chosen, zkpoly
   return gpu_kernel_load(b->device, f->width, KERNEL_tensor_transform, &b->schedule->kernel, error);
 }
 
-zkpoly_status tensor_schedule_create(gpu_device *device, const route_request *request, element root, bool inverse,
-                                     tensor_schedule **created, zkpoly_error *error) {
+static zkpoly_status create(gpu_device *device, const route_request *request, schedule **created, zkpoly_error *error) {
   const tensor_route chosen = choose_tensor_route(device, request);
-  *created = NULL;
   if (!chosen.pass_count) return ZKPOLY_OK;
   builder b = {.device = device, .request = request};
-  b.roots[request->log_rows] = root;
-  for (unsigned k = request->log_rows; k; k--) {
-    b.roots[k - 1] = element_multiply(request->field, b.roots[k], b.roots[k]);
-  }
+  roots_by_order(request, b.roots);
   b.schedule = calloc(1, sizeof(tensor_schedule) + chosen.pass_count * sizeof(tensor_launch));
   if (!b.schedule) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for a transform's plan");
-  b.schedule->inverse = inverse;
-  zkpoly_status status = add_launches(&b, &chosen, error);
-  if (status == ZKPOLY_OK) {
-    *created = b.schedule;
-  } else {
-    tensor_schedule_destroy(device, b.schedule);
-  }
-  return status;
+  *created = &b.schedule->base;
+  TRY(coset_prepare(device, request, &b.schedule->coset, error));
+  b.schedule->base = (schedule){b.schedule->coset.workspace_bytes, chosen.pass_count == 1};
+  return add_launches(&b, &chosen, error);
 }
 
-void tensor_schedule_destroy(gpu_device *device, tensor_schedule *planned) {
-  if (!planned) return;
+static void destroy(gpu_device *device, schedule *self) {
+  tensor_schedule *planned = (tensor_schedule *)self;
   for (unsigned i = 0; i < planned->table_count; i++) table_release(device->tables, planned->tables[i]);
   free(planned);
 }
 
-unsigned tensor_schedule_passes(const tensor_schedule *planned) { return planned->launch_count; }
-
-zkpoly_status tensor_schedule_run(gpu_device *device, const tensor_schedule *planned, const tensor_batch *batch,
-                                  void *stream, zkpoly_error *error) {
+static zkpoly_status run(gpu_device *device, const schedule *self, const transform_batch *batch, void *stream,
+                         zkpoly_error *error) {
+  const tensor_schedule *planned = (const tensor_schedule *)self;
   for (unsigned number = 0; number < planned->launch_count; number++) {
     const tensor_launch *launch = &planned->launches[number];
     tensor_transform_arguments arguments = launch->arguments;
@@ -246,14 +237,13 @@ zkpoly_status tensor_schedule_run(gpu_device *device, const tensor_schedule *pla
     arguments.target.base = arguments.is_last ? batch->output : batch->middle;
     arguments.last_column = (uint32_t)(batch->columns - 1);
     arguments.column_groups = (uint32_t)divide_up(batch->columns, only_bit(arguments.column_shift));
-    if (planned->inverse ? arguments.is_last : !number) {
-      transform_twist *twist = &arguments.twists[planned->inverse];
-      for (unsigned k = 0; k < batch->coset.factor_count; k++) {
-        twist->factors[twist->factor_count++] = batch->coset.factors[k];
-      }
+    if (planned->coset.inverse ? arguments.is_last : !number) {
+      TRY(coset_enqueue(device, &planned->coset, batch, &arguments.twists[planned->coset.inverse], stream, error));
     }
     TRY(gpu_launch(device, planned->kernel, (uint64_t)arguments.column_groups << launch->outer_bits, launch->threads,
                    launch->shared_bytes, &arguments, stream, error));
   }
   return ZKPOLY_OK;
 }
+
+const schedule_kind tensor_schedules = {create, run, destroy};

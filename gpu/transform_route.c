@@ -70,6 +70,11 @@ static bool needs_last_exchange(const search *s, bit_set digit, unsigned to) {
   return (last_round & near) || (stages < 2 * s->register_bits && count_bits(digit | near) + passengers > s->tile_bits);
 }
 
+void roots_by_order(const route_request *request, element *roots) {
+  roots[request->log_rows] = request->root;
+  for (unsigned k = request->log_rows; k; k--) roots[k - 1] = element_multiply(request->field, roots[k], roots[k]);
+}
+
 // Small data stays in L2 anyway, and large groups do not. A short input is read many times over, which fills L2 too.
 bool fusing_pays(const gpu_device *device, const route_request *request, unsigned group_bits) {
   const uint64_t bytes = request->field->element_bytes;

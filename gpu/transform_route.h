@@ -11,6 +11,8 @@ enum { MOST_PASSES = 16 };
 typedef struct route_request {
   const field *field;
   unsigned log_rows;
+  bool inverse;    // which also divides by the number of rows
+  element root;    // of order 2^log_rows, and already inverted for an inverse
   unsigned stages; // the low index bits to transform; the rest of a short input's would only copy it
   uint64_t columns;
   placement input, middle, output;
@@ -27,6 +29,9 @@ typedef struct route {
   unsigned tile_bits, pass_count;
   route_pass passes[MOST_PASSES];
 } route;
+
+// Fills roots[k] with the power of the request's root that has order 2^k.
+void roots_by_order(const route_request *request, element *roots);
 
 // Whether two passes should share a launch, if their tiles span that many bits together.
 bool fusing_pays(const gpu_device *device, const route_request *request, unsigned group_bits);

@@ -16,10 +16,9 @@ typedef struct builder {
   gpu_device *device;
   const route_request *request;
   const field *field;
-  bool inverse;
   element roots[ZKPOLY_MAX_LOG_LENGTH + 1]; // by the logarithm of their order
   unsigned unshuffle;                       // Goldilocks: a round's root, to this power, is the kernel's
-  schedule *schedule;
+  general_schedule *schedule;
 } builder;
 
 static unsigned goldilocks_unshuffle(const builder *b) {
@@ -90,7 +89,7 @@ static zkpoly_status add_opening_twist(builder *b, const route_pass *pass, const
                                        transform_pass *kernel, zkpoly_error *error) {
   const field *f = b->field;
   const unsigned log_rows = b->request->log_rows, frequency_bits = log_rows - pass->low - pass->stages;
-  const bool divides = b->inverse && kernel->is_last;
+  const bool divides = b->request->inverse && kernel->is_last;
   const element divisor = element_from_integer(f, divides ? only_bit(log_rows) : 1);
   transform_twist *twist = &kernel->opening_twist;
   start_twist(b, &steps->deals[steps->first_round], steps->register_bits, divisor, twist);
@@ -184,6 +183,8 @@ static zkpoly_status add_launches(builder *b, const route *chosen, zkpoly_error 
     if (fused) TRY(add_pass(b, chosen, number++, launch, error));
     number_tiles(b, first, fused ? fused : lone_group(b, first), launch);
     size_launch(b, launch);
+    const uint64_t workspace_bytes = b->schedule->coset.workspace_bytes + counter_bytes(launch, b->request->columns);
+    b->schedule->base.workspace_bytes = larger(b->schedule->base.workspace_bytes, workspace_bytes);
   }
   return ZKPOLY_OK;
 }
@@ -198,28 +199,26 @@ static unsigned most_tile_bits(const gpu_device *device, unsigned bytes) {
   return bits;
 }
 
-zkpoly_status schedule_create(gpu_device *device, const route_request *request, element root, bool inverse,
-                              schedule **created, zkpoly_error *error) {
-  builder b = {.device = device, .request = request, .field = request->field, .inverse = inverse};
+static zkpoly_status create(gpu_device *device, const route_request *request, schedule **created, zkpoly_error *error) {
+  builder b = {.device = device, .request = request, .field = request->field};
   if (request->stages) {
-    b.roots[request->log_rows] = root;
-    for (unsigned k = request->log_rows; k; k--) b.roots[k - 1] = element_multiply(b.field, b.roots[k], b.roots[k]);
+    roots_by_order(request, b.roots);
     if (b.field->width == WIDTH_GOLDILOCKS) b.unshuffle = goldilocks_unshuffle(&b);
   }
   const route chosen = choose_route(device, request, most_tile_bits(device, b.field->element_bytes));
-  b.schedule = calloc(1, sizeof(schedule) + chosen.pass_count * sizeof(transform_launch));
+  b.schedule = calloc(1, sizeof(general_schedule) + chosen.pass_count * sizeof(transform_launch));
   if (!b.schedule) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for a transform's plan");
-  zkpoly_status status = add_launches(&b, &chosen, error);
-  if (status == ZKPOLY_OK) {
-    *created = b.schedule;
-  } else {
-    schedule_destroy(device, b.schedule);
-  }
-  return status;
+  *created = &b.schedule->base;
+  b.schedule->base.is_one_pass = chosen.pass_count == 1;
+  TRY(gpu_kernel_load(device, b.field->width, KERNEL_transform, &b.schedule->kernel, error));
+  TRY(coset_prepare(device, request, &b.schedule->coset, error));
+  return add_launches(&b, &chosen, error);
 }
 
-void schedule_destroy(gpu_device *device, schedule *planned) {
-  if (!planned) return;
+static void destroy(gpu_device *device, schedule *self) {
+  general_schedule *planned = (general_schedule *)self;
   for (unsigned i = 0; i < planned->table_count; i++) table_release(device->tables, planned->tables[i]);
   free(planned);
 }
+
+const schedule_kind general_schedules = {create, general_schedule_run, destroy};

@@ -3,7 +3,7 @@
 #define ZKPOLY_GPU_TRANSFORM_SCHEDULE_H
 
 #include "gpu/kernels/transform.h"
-#include "gpu/transform_route.h"
+#include "gpu/transform_coset.h"
 
 // Its arguments lack what each run decides: the buffers, the number of columns and the coset.
 typedef struct transform_launch {
@@ -14,15 +14,18 @@ typedef struct transform_launch {
   bool is_dense;           // the groups of the source are whole columns, one after another with no gaps
 } transform_launch;
 
-typedef struct schedule {
+// The workspace holds a coset's powers, and then the counters of one launch at a time.
+typedef struct general_schedule {
+  schedule base;
+  gpu_kernel kernel;
+  coset_plan coset;
   unsigned launch_count, table_count;
   void *tables[MOST_PASSES * TRANSFORM_MOST_ROUNDS];
   transform_launch launches[];
-} schedule;
+} general_schedule;
 
-// `root` has order 2^log_rows and is already inverted for an inverse, which also divides by that order.
-zkpoly_status schedule_create(gpu_device *device, const route_request *request, element root, bool inverse,
-                              schedule **created, zkpoly_error *error);
-void schedule_destroy(gpu_device *device, schedule *planned);
+uint64_t counter_bytes(const transform_launch *launch, uint64_t columns);
+zkpoly_status general_schedule_run(gpu_device *device, const schedule *self, const transform_batch *batch, void *stream,
+                                   zkpoly_error *error);
 
 #endif

@@ -1,10 +1,10 @@
 #include "gpu/transform_tables.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gpu/constants.h"
-#include "gpu/kernels/tensor_transform.h"
 #include "support/bits.h"
 #include "support/failure.h"
 
@@ -43,21 +43,32 @@ void write_butterfly_roots(const field *f, element root, unsigned log_order, uin
   }
 }
 
-// A table's key in the cache. The modulus stands for the field, whose address differs from plan to plan.
-typedef struct table_key {
-  element modulus;
-  union {
-    round_shape round;
-    powers_shape powers;
-    records_shape records;
-  };
-} table_key;
-
-// The cache compares only the key, and hands the builder the whole request.
+// The cache compares a request up to the end of its shape. The modulus stands for the field, whose address differs from
+// plan to plan.
 typedef struct table_request {
-  table_key key;
+  element modulus;
+  table_maker *make;
+  uint64_t shape[MOST_SHAPE_BYTES / 8];
   const field *field;
 } table_request;
+
+static zkpoly_status build(void *owner, const void *key, void **table, uint64_t *bytes, zkpoly_error *error) {
+  const table_request *request = key;
+  return request->make(owner, request->field, request->shape, table, bytes, error);
+}
+
+zkpoly_status acquire_table(gpu_device *device, const field *f, table_maker *make, const void *shape,
+                            size_t shape_bytes, void **table, zkpoly_error *error) {
+  table_request request = {.modulus = f->modulus, .make = make, .field = f};
+  memcpy(request.shape, shape, shape_bytes);
+  return table_acquire(device->tables, build, &request, offsetof(table_request, shape) + shape_bytes, table, error);
+}
+
+zkpoly_status finish_table(gpu_device *device, zkpoly_status enqueued, void *table, zkpoly_error *error) {
+  const zkpoly_status status = enqueued == ZKPOLY_OK ? gpu_finish_service(device, error) : enqueued;
+  if (status != ZKPOLY_OK) gpu_free_table(device, table);
+  return status;
+}
 
 static uint32_t weigh(uint32_t bits, const uint32_t *weights) {
   uint32_t sum = 0;
@@ -84,11 +95,9 @@ static void spread_twiddles(const field *f, const round_shape *shape, const char
   }
 }
 
-static zkpoly_status build_round_twiddles(void *owner, const void *key, void **table, uint64_t *bytes,
-                                          zkpoly_error *error) {
-  const table_request *request = key;
-  const field *f = request->field;
-  const round_shape *shape = &request->key.round;
+static zkpoly_status make_round_twiddles(gpu_device *device, const field *f, const void *wanted, void **table,
+                                         uint64_t *bytes, zkpoly_error *error) {
+  const round_shape *shape = wanted;
   const uint64_t each = twiddle_bytes(f), order = UINT64_C(1) << shape->log_order;
   *bytes = (round_up(1U << shape->record_bits, BUNDLE_RECORDS) * each) << TRANSFORM_REGISTER_BITS(f->element_bytes);
   char *host = calloc(1, *bytes + order * each);
@@ -102,21 +111,14 @@ static zkpoly_status build_round_twiddles(void *owner, const void *key, void **t
     power = element_multiply(f, power, shape->root);
   }
   spread_twiddles(f, shape, powers, host);
-  zkpoly_status status = gpu_upload_table(owner, host, *bytes, table, error);
+  zkpoly_status status = gpu_upload_table(device, host, *bytes, table, error);
   free(host);
   return status;
 }
 
-static zkpoly_status acquire(gpu_device *device, const field *f, table_builder build, const void *shape, size_t bytes,
-                             void **table, zkpoly_error *error) {
-  table_request request = {.key.modulus = f->modulus, .field = f};
-  memcpy(&request.key.round, shape, bytes);
-  return table_acquire(device->tables, build, &request, sizeof request.key.modulus + bytes, table, error);
-}
-
 zkpoly_status acquire_round_twiddles(gpu_device *device, const field *f, const round_shape *shape, void **table,
                                      zkpoly_error *error) {
-  return acquire(device, f, build_round_twiddles, shape, sizeof *shape, table, error);
+  return acquire_table(device, f, make_round_twiddles, shape, sizeof *shape, table, error);
 }
 
 // A wide field saves a whole product for each element with one table; a narrow one looks up only a few powers a thread.
@@ -151,59 +153,19 @@ zkpoly_status enqueue_powers(gpu_device *device, gpu_kernel kernel, const field 
   return gpu_launch(device, kernel, blocks, POWER_TABLE_THREADS, 0, &arguments, stream, error);
 }
 
-static zkpoly_status enqueue_records(gpu_device *device, gpu_kernel kernel, const field *f, const records_shape *shape,
-                                     void *table, uint64_t bytes, zkpoly_error *error) {
-  enum { ROW_BITS = 5 };
-  tensor_records_arguments arguments = {.rows = {.field = gpu_field_constants(f), .table = table},
-                                        .frequency_bits = shape->frequency_bits,
-                                        .shift = (uint32_t)shape->shift};
-  gpu_plain_words(f, arguments.rows.scale, element_shift(f, shape->scale, 16));
-  element square = element_from_integer(f, 256);
-  for (unsigned bit = 0; bit < ROW_BITS + shape->frequency_bits + 2 + shape->shift; bit++) {
-    if (bit == ROW_BITS) square = shape->root;
-    gpu_montgomery_words(f, arguments.rows.squares[bit], square);
-    square = element_multiply(f, square, square);
-  }
-  return gpu_launch(device, kernel, bytes / TENSOR_RECORD_BYTES, TENSOR_RECORD_MATRICES << ROW_BITS, 0, &arguments,
-                    device->service_stream, error);
-}
-
-static zkpoly_status build_on_device(gpu_device *device, const table_request *request, gpu_kernel_name name,
-                                     uint64_t bytes, void **table, zkpoly_error *error) {
-  const field *f = request->field;
+static zkpoly_status make_powers(gpu_device *device, const field *f, const void *shape, void **table, uint64_t *bytes,
+                                 zkpoly_error *error) {
   gpu_kernel kernel = NULL;
-  TRY(gpu_kernel_load(device, f->width, name, &kernel, error));
-  TRY(gpu_allocate_table(device, bytes, table, error));
-  zkpoly_status status =
-      name == KERNEL_power_table
-          ? enqueue_powers(device, kernel, f, &request->key.powers, *table, device->service_stream, error)
-          : enqueue_records(device, kernel, f, &request->key.records, *table, bytes, error);
-  if (status == ZKPOLY_OK) status = gpu_finish_service(device, error);
-  if (status != ZKPOLY_OK) gpu_free_table(device, *table);
-  return status;
-}
-
-static zkpoly_status build_powers(void *owner, const void *key, void **table, uint64_t *bytes, zkpoly_error *error) {
-  const table_request *request = key;
-  *bytes = powers_bytes(request->field, &request->key.powers);
-  return build_on_device(owner, request, KERNEL_power_table, *bytes, table, error);
-}
-
-static zkpoly_status build_records(void *owner, const void *key, void **table, uint64_t *bytes, zkpoly_error *error) {
-  const table_request *request = key;
-  *bytes =
-      (uint64_t)TENSOR_RECORD_BYTES << (request->key.records.frequency_bits + request->key.records.next_digit_bits);
-  return build_on_device(owner, request, KERNEL_tensor_records, *bytes, table, error);
-}
-
-zkpoly_status acquire_records(gpu_device *device, const field *f, const records_shape *shape, void **table,
-                              zkpoly_error *error) {
-  return acquire(device, f, build_records, shape, sizeof *shape, table, error);
+  *bytes = powers_bytes(f, shape);
+  TRY(gpu_kernel_load(device, f->width, KERNEL_power_table, &kernel, error));
+  TRY(gpu_allocate_table(device, *bytes, table, error));
+  return finish_table(device, enqueue_powers(device, kernel, f, shape, *table, device->service_stream, error), *table,
+                      error);
 }
 
 zkpoly_status acquire_powers(gpu_device *device, const field *f, const powers_shape *shape, void **table,
                              zkpoly_error *error) {
-  return acquire(device, f, build_powers, shape, sizeof *shape, table, error);
+  return acquire_table(device, f, make_powers, shape, sizeof *shape, table, error);
 }
 
 void add_powers_to_twist(const field *f, const powers_shape *shape, const void *table, transform_factor factor,

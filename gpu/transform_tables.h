@@ -5,6 +5,15 @@
 #include "gpu/device.h"
 #include "gpu/kernels/transform.h"
 
+// A context keeps one table for each maker, modulus and shape. A shape has no padding, and at most this size.
+enum { MOST_SHAPE_BYTES = 2 * sizeof(element) + 128 };
+typedef zkpoly_status table_maker(gpu_device *device, const field *f, const void *shape, void **table, uint64_t *bytes,
+                                  zkpoly_error *error);
+zkpoly_status acquire_table(gpu_device *device, const field *f, table_maker *make, const void *shape,
+                            size_t shape_bytes, void **table, zkpoly_error *error);
+// Waits for the kernel that fills a table on the service stream, and frees the table after any failure.
+zkpoly_status finish_table(gpu_device *device, zkpoly_status enqueued, void *table, zkpoly_error *error);
+
 // Of one twiddle in a round's table.
 uint64_t twiddle_bytes(const field *f);
 
@@ -40,16 +49,5 @@ zkpoly_status acquire_powers(gpu_device *device, const field *f, const powers_sh
 // Makes a twist look up `table`, at the exponent that `factor` describes.
 void add_powers_to_twist(const field *f, const powers_shape *shape, const void *table, transform_factor factor,
                          transform_twist *twist);
-
-// The tensor kernel's twiddles for one round: see tensor_records_arguments. The root's order is 4 << frequency_bits <<
-// shift.
-typedef struct records_shape {
-  element root, scale;
-  uint32_t frequency_bits, next_digit_bits;
-  uint64_t shift;
-} records_shape;
-
-zkpoly_status acquire_records(gpu_device *device, const field *f, const records_shape *shape, void **table,
-                              zkpoly_error *error);
 
 #endif
