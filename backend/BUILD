@@ -8,5 +8,8 @@ c_library(
         "//gpu:__subpackages__",
         "//plugin:__subpackages__",
     ],
-    deps = ["//fields"],
+    deps = [
+        "//fields",
+        "//fields/circle",
+    ],
 )

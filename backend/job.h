@@ -5,6 +5,7 @@
 #ifndef ZKPOLY_BACKEND_JOB_H
 #define ZKPOLY_BACKEND_JOB_H
 
+#include "fields/circle/circle.h"
 #include "fields/field.h"
 
 // Part k of the element at (position, column) is base element
@@ -37,6 +38,14 @@ typedef enum job_kind {
   JOB_EVALUATE // out[q][j] = sum over indices i < rows of a[i][j] b[0][q]^i
 } job_kind;
 
+// With `on_circle`, JOB_FORWARD and JOB_INVERSE are Mersenne31's circle FFT, which has no root and no ratio:
+//   out[i][j] = sum over k < input_rows of a[k][j] B_k(point i of `circle`),
+// where B_k(x, y) is the product of y, x, 2 x^2 - 1, 2 (2 x^2 - 1)^2 - 1, ... that bits 0, 1, 2, 3, ... of k select.
+// From coefficients in natural order to values in reversed order, in place, with t the domain's circle_twiddles:
+//   for each layer d from 0 to log2(rows) - 1, for each of its 2^d blocks b of consecutive positions,
+//     (u, v) becomes (u + t[2^d + b] v, u - t[2^d + b] v), for u in the block's first half and v half a block later.
+// The inverse takes the layers backwards, with (u + v, (u - v) / t[2^d + b]), and divides by rows.
+
 // What is known when planning.
 typedef struct job {
   job_kind kind;
@@ -45,6 +54,8 @@ typedef struct job {
   job_view a, b, c, out;
   uint64_t input_rows; // JOB_FORWARD: at most rows, and a power of two if `a` is reversed
   element root;        // transforms: of order rows
+  bool on_circle;
+  circle_domain circle; // with on_circle: of `rows` points, at most 2^30
   unsigned squarings;
   uint64_t points;
   const zkpoly_pair *pairs; // on the host, and only until `prepare` returns

@@ -32,6 +32,15 @@ static const builtin_field builtins[] = {
      .modulus = {{0x8508c00000000001, 0x170b5d4430000000, 0x1ef3622fba094800, 0x1a22d9f300f5138f, 0xc63b05c06ca1493b,
                   0x1ae3a4617c510ea}},
      .generator = 15},
+    // QM31 has the basis 1, i, u, iu, where i^2 = -1 and u^2 = 2 + i.
+    {.name = "mersenne31",
+     .modulus = {{0x7fffffff}},
+     .generator = 7,
+     .polynomial = {[2] = {1}, [3] = {-5}},
+     .quartic_table = {{{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}},
+                       {{0, 1}, {-1}, {0, 0, 0, 1}, {0, 0, -1}},
+                       {{0, 0, 1}, {0, 0, 0, 1}, {2, 1}, {-1, 2}},
+                       {{0, 0, 0, 1}, {0, 0, -1}, {-1, 2}, {-2, -1}}}},
 };
 
 enum { BUILTIN_COUNT = sizeof builtins / sizeof builtins[0] };

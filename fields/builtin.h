@@ -10,6 +10,8 @@ typedef struct builtin_field {
   unsigned generator;
   // By degree, the low coefficients of Plonky3's monic polynomial. All are zero where it has none.
   int polynomial[ZKPOLY_MAX_DEGREE + 1][ZKPOLY_MAX_DEGREE];
+  // Where Plonky3's quartic extension is a tower instead, part k of e_i e_j.
+  int quartic_table[4][4][4];
 } builtin_field;
 
 // Null if there is none.
