@@ -10,7 +10,10 @@ c_library(
     hdrs = glob(["*.h"]),
     linkopts = ["-ldl"],
     local_defines = ARCHITECTURE_DEFINES,
-    visibility = ["//plugin:__subpackages__"],
+    visibility = [
+        "//gpu:__subpackages__",
+        "//plugin:__subpackages__",
+    ],
     deps = [
         "//backend",
         "//fields",
@@ -31,33 +34,15 @@ c_library(
     ],
 )
 
-c_test(
-    name = "jobs_test",
+[c_test(
+    name = source.removesuffix(".c"),
     size = "medium",
-    srcs = ["jobs_test.c"],
+    srcs = [source],
     deps = [
         ":gpu",
         "//gpu/stand_in",
-    ],
-)
-
-c_test(
-    name = "transform_test",
-    srcs = ["transform_test.c"],
-    deps = [
-        ":gpu",
-        "//gpu/stand_in",
-    ],
-)
-
-c_test(
-    name = "guest_test",
-    size = "medium",
-    srcs = ["guest_test.c"],
-    deps = [
-        ":gpu",
-        "//gpu/stand_in",
+        "//gpu/testing",
         "//plugin:entry",
         "//support",
     ],
-)
+) for source in glob(["*_test.c"])]

@@ -10,12 +10,12 @@
 #include "gpu/kernels/list.h"
 #include "support/table_cache.h"
 
-typedef enum gpu_kernel_name {
 #define KERNEL_CONSTANT(name, threads, blocks) KERNEL_##name,
-  KERNELS(KERNEL_CONSTANT)
-#undef KERNEL_CONSTANT
-      KERNEL_COUNT
-} gpu_kernel_name;
+#define KERNEL_CONSTANTS(family, KERNELS) KERNELS(KERNEL_CONSTANT)
+typedef enum gpu_kernel_name { KERNEL_FAMILIES(KERNEL_CONSTANTS) KERNEL_COUNT } gpu_kernel_name;
+
+#define FAMILY_CONSTANT(family, KERNELS) FAMILY_##family,
+typedef enum gpu_family { KERNEL_FAMILIES(FAMILY_CONSTANT) FAMILY_COUNT } gpu_family;
 
 typedef CUfunction gpu_kernel;
 
@@ -39,7 +39,7 @@ typedef struct gpu_device {
   table_cache *tables; // its owner is this device, and its tables are device memory
 
   pthread_mutex_t loading; // guards the rest
-  CUmodule modules[WIDTH_COUNT];
+  CUmodule modules[WIDTH_COUNT][FAMILY_COUNT];
   gpu_kernel kernels[WIDTH_COUNT][KERNEL_COUNT];
 } gpu_device;
 

@@ -1,34 +1,45 @@
-// Loads each width's kernels when they are first needed, and launches them.
+// Loads each module when it is first needed, and launches them.
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "gpu/device.h"
+#include "gpu/kernels/modules.h"
 #include "support/failure.h"
 
-#define IMAGE_SYMBOL(width, type) extern const unsigned char kernel_image_##width[];
-KERNEL_WIDTHS(IMAGE_SYMBOL)
+#define IMAGE_SYMBOL(family, width) extern const unsigned char kernel_image_##family##_##width[];
+KERNEL_MODULES(IMAGE_SYMBOL)
 
 static const struct {
   const char *suffix;
   const unsigned char *image;
-} widths[WIDTH_COUNT] = {
-#define WIDTH_ROW(width, type) [WIDTH_##width] = {#width, kernel_image_##width},
-    KERNEL_WIDTHS(WIDTH_ROW)};
+} modules[WIDTH_COUNT][FAMILY_COUNT] = {
+#define MODULE_ROW(family, width) [WIDTH_##width][FAMILY_##family] = {#width, kernel_image_##family##_##width},
+    KERNEL_MODULES(MODULE_ROW)};
 
 #define KERNEL_STRING(name, threads, blocks) #name,
-static const char *const kernel_names[] = {KERNELS(KERNEL_STRING)};
+#define KERNEL_STRINGS(family, KERNELS) KERNELS(KERNEL_STRING)
+static const char *const kernel_names[] = {KERNEL_FAMILIES(KERNEL_STRINGS)};
+
+static gpu_family family_of(gpu_kernel_name name) {
+#define FAMILY_SIZE(family, KERNELS) sizeof((const char *[]){KERNELS(KERNEL_STRING)}) / sizeof(char *),
+  static const size_t sizes[] = {KERNEL_FAMILIES(FAMILY_SIZE)};
+  unsigned family = 0;
+  for (size_t end = sizes[0]; name >= end;) end += sizes[++family];
+  return (gpu_family)family;
+}
 
 static zkpoly_status load_locked(gpu_device *device, field_width width, gpu_kernel_name name, zkpoly_error *error) {
   if (device->kernels[width][name]) return ZKPOLY_OK;
-  if (!device->modules[width]) {
+  const gpu_family family = family_of(name);
+  if (!device->modules[width][family]) {
     CUmodule module = NULL;
-    TRY(GPU_CALL(device, "load the kernels", error, module_load, &module, widths[width].image));
-    device->modules[width] = module;
+    TRY(GPU_CALL(device, "load the kernels", error, module_load, &module, modules[width][family].image));
+    device->modules[width][family] = module;
   }
   char symbol[64];
-  (void)snprintf(symbol, sizeof symbol, "zkpoly_%s_%s", kernel_names[name], widths[width].suffix);
+  (void)snprintf(symbol, sizeof symbol, "zkpoly_%s_%s", kernel_names[name], modules[width][family].suffix);
   gpu_kernel kernel = NULL;
-  TRY(GPU_CALL(device, "load a kernel", error, module_function, &kernel, device->modules[width], symbol));
+  TRY(GPU_CALL(device, "load a kernel", error, module_function, &kernel, device->modules[width][family], symbol));
   TRY(GPU_CALL(device, "raise a kernel's shared memory", error, function_set, kernel,
                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)device->shared_bytes_per_block));
   device->kernels[width][name] = kernel;
@@ -46,7 +57,9 @@ zkpoly_status gpu_kernel_load(gpu_device *device, field_width width, gpu_kernel_
 
 void gpu_kernels_unload(gpu_device *device) {
   for (unsigned width = 0; width < WIDTH_COUNT; width++) {
-    if (device->modules[width]) (void)device->cuda.module_unload(device->modules[width]);
+    for (unsigned family = 0; family < FAMILY_COUNT; family++) {
+      if (device->modules[width][family]) (void)device->cuda.module_unload(device->modules[width][family]);
+    }
   }
 }
 

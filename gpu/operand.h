@@ -5,7 +5,7 @@
 #include "gpu/device.h"
 #include "gpu/kernels/operand.h"
 
-// The variants of a kernel, in the order of their names in list.h.
+// The variants of a kernel, in the order of their names in a family's list.
 typedef enum gpu_algebra { ALGEBRA_SINGLE, ALGEBRA_BINOMIAL, ALGEBRA_TABLED, ALGEBRA_PACKED } gpu_algebra;
 
 static inline unsigned field_words(const field *f) { return f->element_bytes / 4; }

@@ -1,5 +1,6 @@
 load("//tools/bazel:c.bzl", "c_library")
-load(":fatbin.bzl", "WIDTHS", "kernel_image")
+load(":families.bzl", "FAMILIES", "MODULES", "family_headers")
+load(":fatbin.bzl", "kernel_image")
 
 package(default_visibility = ["//gpu:__subpackages__"])
 
@@ -19,16 +20,33 @@ HEADERS = glob([
 # The .h files are C, and hold the arguments that the host shares with the kernels.
 c_library(
     name = "headers",
-    textual_hdrs = HEADERS,
+    textual_hdrs = HEADERS + ["modules.h"],
 )
 
+genrule(
+    name = "module_list",
+    outs = ["modules.h"],
+    cmd = "echo '#define KERNEL_MODULES(MODULE) %s' > $@" % " ".join([
+        "MODULE(%s, %s)" % (
+            module.family,
+            module.width,
+        )
+        for module in MODULES
+    ]),
+)
+
+[c_library(
+    name = family + "_headers",
+    textual_hdrs = family_headers(family),
+) for family in FAMILIES]
+
 [kernel_image(
-    name = "kernel_image_" + width,
-    hdrs = HEADERS,
-    width = width,
-) for width in WIDTHS]
+    name = "kernel_image_" + module.name,
+    hdrs = family_headers(module.family),
+    defines = module.defines,
+) for module in MODULES]
 
 c_library(
     name = "images",
-    deps = ["kernel_image_" + width for width in WIDTHS],
+    deps = ["kernel_image_" + module.name for module in MODULES],
 )

@@ -257,7 +257,7 @@ using Single = Independent<F, 1>;
 template <class F>
 using Packed = Independent<F, PACKED_ELEMENTS(F::WORDS)>;
 
-// The order of the variants in list.h follows gpu_algebra.
+// The order of the variants in a family's list follows gpu_algebra.
 #define ALGEBRA_VARIANTS(name)                             \
   KERNEL_VARIANT(name, single, true, Single<F>)            \
   KERNEL_VARIANT(name, binomial, IS_SMALL<F>, Binomial<F>) \

@@ -1,9 +1,6 @@
-"""Compiles the kernels to one compressed fatbin for each field width, and embeds it."""
+"""Compiles the kernels to one compressed fatbin for each module, and embeds it."""
 
 load("@rules_cc//cc:cc_library.bzl", "cc_library")
-
-# As in list.h.
-WIDTHS = ["31", "GOLDILOCKS", "64", "256", "384"]
 
 def _by_build(default, sm90, release):
     return select({
@@ -30,7 +27,8 @@ ARCHITECTURE_DEFINES = _by_build(
 
 def _fatbin_impl(ctx):
     arguments = ctx.actions.args()
-    arguments.add_all(["-fatbin", "-std=c++17", "-O3", "-Xfatbin=-compress-all", "-DKERNEL_WIDTH=" + ctx.attr.width])
+    arguments.add_all(["-fatbin", "-std=c++17", "-O3", "-Xfatbin=-compress-all"])
+    arguments.add_all(ctx.attr.defines, format_each = "-D%s")
     arguments.add_all(ctx.attr.targets, format_each = "-gencode=%s")
     arguments.add_all(["-I", ctx.label.workspace_root or ".", ctx.file.src, "-o", ctx.outputs.out])
     ctx.actions.run(
@@ -40,23 +38,23 @@ def _fatbin_impl(ctx):
         outputs = [ctx.outputs.out],
         env = {"PATH": "/usr/bin:/bin"},
         mnemonic = "Nvcc",
-        progress_message = "Compiling the CUDA kernels of width " + ctx.attr.width,
+        progress_message = "Compiling the CUDA kernels %{output}",
     )
 
 _fatbin = rule(_fatbin_impl, attrs = {
+    "defines": attr.string_list(),
     "hdrs": attr.label_list(allow_files = True),
     "out": attr.output(mandatory = True),
     "src": attr.label(allow_single_file = [".cu"]),
     "targets": attr.string_list(),
-    "width": attr.string(),
     "_nvcc": attr.label(default = "@cuda//:nvcc", allow_single_file = True),
     "_version": attr.label(default = "@cuda//:version.txt", allow_single_file = True),
 })
 
-def kernel_image(name, width, hdrs):
-    """A C library that defines `name` as the bytes of one width's fatbin."""
+def kernel_image(name, defines, hdrs):
+    """A C library that defines `name` as the bytes of one module's fatbin."""
     fatbin = name + ".fatbin"
-    _fatbin(name = name + "_nvcc", src = "module.cu", hdrs = hdrs, out = fatbin, targets = _TARGETS, width = width)
+    _fatbin(name = name + "_nvcc", src = "module.cu", hdrs = hdrs, out = fatbin, targets = _TARGETS, defines = defines)
     cc_library(
         name = name,
         srcs = ["embed.S"],

@@ -1,5 +1,5 @@
-// The entry points of one width's fatbin.
-#include "gpu/kernels/all.cuh"
+// The entry points of one module.
+#include "gpu/kernels/module.cuh"
 
 #define ENTRY_POINT(name, threads, blocks)                                      \
   extern "C" __global__ void __launch_bounds__(threads, blocks)                 \

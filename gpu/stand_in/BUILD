@@ -1,5 +1,5 @@
 load("@rules_cc//cc:cc_library.bzl", "cc_library")
-load("//gpu/kernels:fatbin.bzl", "WIDTHS")
+load("//gpu/kernels:families.bzl", "MODULES")
 load("//tools/bazel:c.bzl", "c_binary", "c_library")
 
 package(default_testonly = True)
@@ -17,7 +17,7 @@ c_library(
 )
 
 [cc_library(
-    name = "kernels_" + width,
+    name = "kernels_" + module.name,
     srcs = ["kernels.cc"],
     copts = [
         "-std=c++17",
@@ -28,13 +28,13 @@ c_library(
         "-fvisibility=hidden",
         "-Wno-unknown-pragmas",
     ],
-    local_defines = ["KERNEL_WIDTH=" + width],
+    local_defines = module.defines,
     deps = [
         ":grid",
-        "//gpu/kernels:headers",
+        "//gpu/kernels:%s_headers" % module.family,
         "//support",
     ],
-) for width in WIDTHS]
+) for module in MODULES]
 
 c_binary(
     name = "libcuda.so.1",
@@ -53,7 +53,7 @@ c_binary(
         "//gpu:driver_header",
         "//gpu/kernels:headers",
         "//support",
-    ] + ["kernels_" + width for width in WIDTHS],
+    ] + ["kernels_" + module.name for module in MODULES],
 )
 
 c_library(

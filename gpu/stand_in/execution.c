@@ -2,7 +2,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "gpu/kernels/list.h"
+#include "gpu/kernels/modules.h"
 #include "gpu/stand_in/grid.h"
 #include "gpu/stand_in/state.h"
 
@@ -27,10 +27,10 @@ struct CUmod_st {
   struct CUfunc_st functions[MOST_FUNCTIONS];
 };
 
-#define DECLARE_KERNELS(width, type) extern const host_kernel host_kernels_##width[];
-KERNEL_WIDTHS(DECLARE_KERNELS)
-#define KERNELS_ROW(width, type) host_kernels_##width,
-static const host_kernel *const registry[] = {KERNEL_WIDTHS(KERNELS_ROW)};
+#define DECLARE_KERNELS(family, width) extern const host_kernel host_kernels_##family##_##width[];
+KERNEL_MODULES(DECLARE_KERNELS)
+#define KERNELS_ROW(family, width) host_kernels_##family##_##width,
+static const host_kernel *const registry[] = {KERNEL_MODULES(KERNELS_ROW)};
 
 static CUcontext context_of(CUstream stream) {
   bool built_in = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
@@ -117,15 +117,15 @@ CUresult stand_in_module_unload(CUmodule module) {
 
 CUresult stand_in_module_function(CUfunction *function, CUmodule module, const char *symbol) {
   BEGIN(MAY_FAIL | IN_CONTEXT | UNSAFE);
-  for (size_t width = 0; width < sizeof registry / sizeof *registry; width++) {
-    for (size_t i = 0; i < MOST_FUNCTIONS && registry[width][i].symbol; i++) {
-      if (strcmp(registry[width][i].symbol, symbol) != 0) continue;
+  for (size_t row = 0; row < sizeof registry / sizeof *registry; row++) {
+    for (size_t i = 0; i < MOST_FUNCTIONS && registry[row][i].symbol; i++) {
+      if (strcmp(registry[row][i].symbol, symbol) != 0) continue;
       *function = &module->functions[i];
       if (!(*function)->kernel) {
-        **function = (struct CUfunc_st){&registry[width][i], current_context(), SHARED_WITHOUT_OPTING_IN};
+        **function = (struct CUfunc_st){&registry[row][i], current_context(), SHARED_WITHOUT_OPTING_IN};
       }
-      // A module holds one width.
-      return (*function)->kernel == &registry[width][i] ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+      // A module holds one family of one width.
+      return (*function)->kernel == &registry[row][i] ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
     }
   }
   return CUDA_ERROR_NOT_FOUND;

@@ -1,0 +1,30 @@
+"""The families of kernels in list.h. A module is one family compiled for one width."""
+
+_WIDTHS = ["31", "GOLDILOCKS", "64", "256", "384"]
+
+_ALGEBRA = ["algebra*", "operand*"]
+_ROUNDS = ["rounds*", "transform.h", "twist*"]
+_TILES = ["power_table*", "tile*"]
+
+# Each has its built-in widths, and the headers that it needs beside those which no family claims.
+_FAMILIES = {
+    "matrix": (_WIDTHS, _ALGEBRA + ["matrix*"]),
+    "pointwise": (_WIDTHS, _ALGEBRA + ["invert*", "pointwise*"]),
+    "small": (_WIDTHS, _ROUNDS + ["small*"]),
+    "tensor": (["256"], _ROUNDS + _TILES + ["tensor*"]),
+    "transform": (_WIDTHS, _ROUNDS + _TILES + ["transform*"]),
+}
+
+FAMILIES = _FAMILIES.keys()
+
+MODULES = [struct(
+    name = "%s_%s" % (family, width),
+    family = family,
+    width = width,
+    defines = ["KERNEL_FAMILY=" + family, "KERNELS=%s_KERNELS" % family.upper(), "KERNEL_WIDTH=" + width],
+) for family, (widths, _) in _FAMILIES.items() for width in widths]
+
+def family_headers(family):
+    """What a family may include, so that a change to another does not rebuild it."""
+    claimed = [pattern for _, patterns in _FAMILIES.values() for pattern in patterns]
+    return native.glob(["*.cuh", "*.h"], exclude = claimed + ["list.h"]) + native.glob(_FAMILIES[family][1])

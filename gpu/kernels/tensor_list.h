@@ -1,0 +1,13 @@
+// The tensor-core transform's kernels.
+#ifndef ZKPOLY_GPU_KERNELS_TENSOR_LIST_H
+#define ZKPOLY_GPU_KERNELS_TENSOR_LIST_H
+
+#ifdef __cplusplus
+#include "gpu/kernels/tensor_transform.cuh"
+#endif
+
+#define TENSOR_KERNELS(KERNEL)                           \
+  KERNEL(tensor_records, 32 * TENSOR_RECORD_MATRICES, 1) \
+  KERNEL(tensor_transform, 1 << TENSOR_MOST_THREAD_BITS, 2)
+
+#endif

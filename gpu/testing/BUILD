@@ -1,0 +1,21 @@
+load("//tools/bazel:c.bzl", "c_library")
+
+c_library(
+    name = "testing",
+    testonly = True,
+    srcs = glob(
+        ["*.c"],
+        allow_empty = True,
+    ),
+    hdrs = glob(
+        ["*.h"],
+        allow_empty = True,
+    ),
+    visibility = ["//gpu:__pkg__"],
+    deps = [
+        "//gpu",
+        "//gpu/stand_in",
+        "//support",
+        "@cmocka",
+    ],
+)
