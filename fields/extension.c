@@ -88,18 +88,28 @@ static zkpoly_status check_length(const field *f, const char *name, zkpoly_scala
               scalar.bytes, f->degree, elements, f->element_bytes);
 }
 
+static extended from_small_parts(const field *f, const int *parts) {
+  extended x = {0};
+  for (unsigned k = 0; k < f->degree; k++) {
+    element magnitude = element_from_integer(f, (uint64_t)abs(parts[k]));
+    x.part[k] = parts[k] < 0 ? element_subtract(f, (element){{0}}, magnitude) : magnitude;
+  }
+  return x;
+}
+
 static zkpoly_status use_builtin_polynomial(field *f, const builtin_field *builtin, zkpoly_error *error) {
+  if (f->degree == 4 && builtin && builtin->quartic_table[0][0][0]) {
+    for (unsigned at = 0; at < 4 * 4; at++) {
+      f->product[at / 4][at % 4] = from_small_parts(f, builtin->quartic_table[at / 4][at % 4]);
+    }
+    return ZKPOLY_OK;
+  }
   if (f->degree > 1 && (!builtin || !builtin->polynomial[f->degree][0])) {
     return FAIL(error, ZKPOLY_BAD_FIELD,
                 "degree is %u, for which %s has no built-in polynomial; give a polynomial or a table", f->degree,
                 builtin ? builtin->name : "this modulus");
   }
-  extended low_coefficients = {0};
-  for (unsigned k = 0; builtin && k < f->degree; k++) {
-    int coefficient = builtin->polynomial[f->degree][k];
-    element magnitude = element_from_integer(f, (uint64_t)abs(coefficient));
-    low_coefficients.part[k] = coefficient < 0 ? element_subtract(f, (element){{0}}, magnitude) : magnitude;
-  }
+  extended low_coefficients = builtin ? from_small_parts(f, builtin->polynomial[f->degree]) : (extended){0};
   table_from_polynomial(f, &low_coefficients);
   return ZKPOLY_OK;
 }
