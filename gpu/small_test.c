@@ -1,0 +1,39 @@
+// Random transforms that are small enough for the small kernels.
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+// cmocka needs the headers above first.
+#include <cmocka.h>
+
+#include "gpu/device.h"
+#include "gpu/testing/transform_trial.h"
+
+// Jobs of up to 2^log_elements on that many multiprocessors, some of which must take the given kernel.
+static void run_small_trials(const char *name, uint64_t multiprocessors, unsigned log_elements,
+                             gpu_kernel_name kernel) {
+  const field f = field_of((zkpoly_field_desc){.name = name});
+  const opened device = open_device(99, multiprocessors, 51200);
+  uint64_t seed = f.modulus.limb[0] + multiprocessors;
+  for (unsigned i = 0; i < 60; i++) {
+    const trial t = draw_trial(&seed, &f, log_elements);
+    run_trial(device.gpu, &seed, &t);
+  }
+  const bool was_loaded = gpu_of(device.gpu)->kernels[f.width][kernel];
+  close_device(device);
+  assert_true(was_loaded);
+}
+
+static void small_jobs(void **state) {
+  (void)state;
+  run_small_trials("babybear", 132, 14, KERNEL_small_transform_light);
+  run_small_trials("babybear", 8, 16, KERNEL_small_transform_heavy);
+  run_small_trials("goldilocks", 8, 16, KERNEL_small_transform_heavy);
+  run_small_trials("bls12_381", 132, 12, KERNEL_small_transform_light);
+  run_small_trials("bw6_761", 132, 11, KERNEL_small_transform_light);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(small_jobs)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
