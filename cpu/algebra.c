@@ -132,6 +132,14 @@ static strip combine(const algebra *a, strip x, strip y, size_t count, bool subt
 strip strip_add(const algebra *a, strip x, strip y, size_t count) { return combine(a, x, y, count, false); }
 strip strip_subtract(const algebra *a, strip x, strip y, size_t count) { return combine(a, x, y, count, true); }
 
+void strip_split(const algebra *a, strip x, strip difference, strip y, size_t count) {
+  for (unsigned k = 0; k < x.degree; k++) {
+    char *own = strip_part(x, k).data, *other = strip_part(y, k).data;
+    a->kernels->subtract(a->modulus, strip_part(difference, k).data, own, other, count);
+    a->kernels->add(a->modulus, own, own, other, count);
+  }
+}
+
 static strip product(const algebra *a, strip out, strip x, strip y, size_t count, bool repeat) {
   out.degree = (unsigned)larger(x.degree, y.degree);
   if (x.degree > 1 && y.degree > 1) {

@@ -44,6 +44,8 @@ strip strip_to_multipliers(const algebra *a, strip x, size_t count);
 // These two work in place on x.
 strip strip_add(const algebra *a, strip x, strip y, size_t count);
 strip strip_subtract(const algebra *a, strip x, strip y, size_t count);
+// Sets `difference` to x - y and adds y to x. All have one degree.
+void strip_split(const algebra *a, strip x, strip difference, strip y, size_t count);
 // x may be loose, and `out` may be x or y. Scaling multiplies each vector by the first of y.
 strip strip_multiply(const algebra *a, strip out, strip x, strip y, size_t count);
 strip strip_scale(const algebra *a, strip out, strip x, strip y, size_t count);

@@ -1,11 +1,13 @@
 // Dot products and evaluation. Rows are taken in chunks, and each chunk's sums are reduced once. An evaluation weighs
-// every chunk with the same first powers of the point, and scales the chunk's sum by the power of its first row.
+// every chunk with the same first powers of the point, and scales the chunk's sum by the power of its first row. From
+// values, each chunk gets its own weights.
 //
 // Where columns lie side by side, lanes run across them and a unit of work is a vector of columns. Otherwise lanes run
 // along the rows, a unit is one column, and its lanes are added up at the end.
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/lagrange.h"
 #include "cpu/lookahead.h"
 #include "cpu/powers.h"
 #include "cpu/runs.h"
@@ -15,12 +17,14 @@ enum {
   MAX_POINTS = 16, // of a block
   MAX_UNITS = 32,
   BLOCK_BYTES = 256 << 10, // for the weights, and again for a tile
+  VALUE_CHUNK_BITS = 5,    // of the vectors of weights, of which there are several sets in the first-level cache
   MAX_RUNGS = ZKPOLY_MAX_LOG_LENGTH + 1
 };
 
 typedef struct dot {
   cpu_step base;
-  bool across, fetch_ahead;
+  bool across, fetch_ahead, from_values;
+  lagrange values;
   uint64_t chunk_rows, chunks;
   size_t terms, weight_vectors; // of a whole chunk, for one unit and for one part of a point
   uint64_t units;
@@ -41,6 +45,7 @@ typedef struct scratch {
   char *spilled;
   strip weights[MAX_POINTS], rungs[MAX_POINTS], partial[MAX_POINTS];
   power_walk walks[MAX_POINTS];
+  lagrange_walk value_walks[MAX_POINTS];
 } scratch;
 
 typedef struct dot_run {
@@ -73,6 +78,7 @@ static void take_scratch(const dot *self, arena *from, scratch *own) {
     own->weights[q] = strip_take(a, from, self->weight_vectors + 1, degree);
     own->rungs[q] = strip_take(a, from, MAX_RUNGS, degree);
     own->partial[q] = strip_take(a, from, MAX_RUNGS, degree);
+    if (self->from_values) own->value_walks[q] = lagrange_take_walk(&self->values, from);
   }
 }
 
@@ -107,6 +113,13 @@ static void tabulate_points(const dot_run *shared, scratch *own, block part) {
     run repeated = column_run(a, &work->b, shared->data->b, part.first_point + q, 0, a->lanes);
     repeated.stride = 0;
     strip point = strip_to_multipliers(a, run_load(a, own->lanes, repeated), 1);
+    if (self->from_values) {
+      const extended *ratio = shared->data->ratio;
+      if (ratio) strip_multiply(a, point, point, strip_spread_base(a, own->data, &ratio->part[0]), 1);
+      lagrange_begin(&self->values, &own->value_walks[q],
+                     ladder_build(a, own->rungs[q], point, self->values.bits, false));
+      continue;
+    }
     ladder steps = ladder_build(a, own->rungs[q], point, ceil_log2(work->rows), work->a.reversed);
     power_table(a, own->weights[q], steps, self->weight_vectors);
     own->walks[q] = walk_begin(a, ladder_above(a, steps, floor_log2(self->chunk_rows)), own->partial[q], a->one);
@@ -135,14 +148,19 @@ static void load_across(const dot *self, strip out, unit_tile *units, uint64_t c
   if (shape.bundle_count) a->kernels->load(a->modulus, &shape, out.data, units->memory.memory);
 }
 
-static unit_tile load_units(const dot_run *shared, strip out, block part, size_t first, uint64_t row, uint64_t rows) {
+static uint64_t first_row(const dot *self, uint64_t turn) {
+  return (self->from_values ? lagrange_chunk(&self->values, turn) : turn) * self->chunk_rows;
+}
+
+static unit_tile load_units(const dot_run *shared, strip out, block part, size_t first, uint64_t turn, uint64_t rows) {
   const dot *self = shared->self;
   const job *work = &self->base.work;
   const algebra *a = &self->base.algebra;
   uint64_t unit_columns = self->across ? a->lanes : 1;
   unit_tile units = {.units = smaller(self->tile_units, part.units - first)};
   uint64_t columns = smaller(units.units * unit_columns, part.columns - first * unit_columns);
-  units.memory = column_run(a, &work->a, shared->data->a, part.first_column + first * unit_columns, row, rows);
+  uint64_t column = part.first_column + first * unit_columns;
+  units.memory = column_run(a, &work->a, shared->data->a, column, first_row(self, turn), rows);
   units.memory.part_stride = work->a.column_stride * a->element_bytes;
   if (self->across) {
     load_across(self, out, &units, columns);
@@ -152,26 +170,30 @@ static unit_tile load_units(const dot_run *shared, strip out, block part, size_t
     units.memory.degree = (unsigned)columns;
     run_load(a, (strip){out.data, (self->terms + 1) * a->vector_bytes, 0}, units.memory);
   }
-  // The same units, one chunk further on.
-  if (self->fetch_ahead && row + 2 * rows <= work->rows && (work->a.column_stride == 1 || columns == 1)) {
-    units.ahead = lookahead_of(units.memory.memory + rows * units.memory.stride, columns * a->element_bytes,
-                               units.memory.stride, rows);
+  if (self->fetch_ahead && (turn + 2) * self->chunk_rows <= work->rows &&
+      (work->a.column_stride == 1 || columns == 1)) {
+    run next = column_run(a, &work->a, shared->data->a, column, first_row(self, turn + 1), rows);
+    units.ahead = lookahead_of(next.memory, columns * a->element_bytes, next.stride, rows);
   }
   return units;
 }
 
-static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t chunk) {
+static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t turn) {
   const dot *self = shared->self;
   const job *work = &self->base.work;
   const algebra *a = &self->base.algebra;
-  uint64_t row = chunk * self->chunk_rows, rows = smaller(self->chunk_rows, work->rows - row);
+  uint64_t row = first_row(self, turn), rows = smaller(self->chunk_rows, work->rows - row);
   size_t vectors = (rows + a->lanes - 1) >> a->lane_bits;
-  for (size_t q = 0; q < part.points && work->kind == JOB_DOT; q++) {
-    run weights = column_run(a, &work->b, shared->data->b, part.first_point + q, row, rows);
-    strip_reduce(a, run_load(a, own->weights[q], weights), vectors);
+  strip weights[MAX_POINTS];
+  for (size_t q = 0; q < part.points; q++) {
+    weights[q] = own->weights[q];
+    if (self->from_values) weights[q] = lagrange_weights(&self->values, &own->value_walks[q], turn, weights[q]);
+    if (work->kind != JOB_DOT) continue;
+    run given = column_run(a, &work->b, shared->data->b, part.first_point + q, row, rows);
+    strip_reduce(a, run_load(a, weights[q], given), vectors);
   }
   for (size_t first = 0; first < part.units; first += self->tile_units) {
-    unit_tile units = load_units(shared, own->data, part, first, row, rows);
+    unit_tile units = load_units(shared, own->data, part, first, turn, rows);
     dot_task task = {.terms = self->across ? rows : vectors, .by_lane = self->across, .ahead = &units.ahead};
     set_pace(&units.ahead, 1, units.units * part.points * work->out.degree * task.terms);
     for (size_t unit = 0; unit < units.units; unit++) {
@@ -181,7 +203,7 @@ static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t 
       task.stride = direct && self->across ? units.memory.stride : a->vector_bytes;
       for (size_t q = 0; q < part.points; q++) {
         task.out = strip_at(a, own->sums, q * self->block_units + first + unit);
-        task.b = own->weights[q];
+        task.b = weights[q];
         a->kernels->dot(a->modulus, &task);
       }
     }
@@ -199,7 +221,8 @@ static void sum_range(const dot_run *shared, scratch *own, block part, uint64_t 
     sum_chunk(shared, own, part, chunk);
     for (size_t q = 0; q < part.points; q++) {
       strip sums = strip_at(a, own->sums, q * self->block_units);
-      if (evaluating && chunk) strip_scale(a, sums, sums, walk_to(a, &own->walks[q], chunk), part.units);
+      if (evaluating && !self->from_values && chunk)
+        strip_scale(a, sums, sums, walk_to(a, &own->walks[q], chunk), part.units);
       strip_add(a, strip_at(a, totals, q * self->block_units), sums, part.units);
     }
   }
@@ -292,21 +315,38 @@ static void choose_chunks(dot *self) {
   uint64_t term_rows = self->across ? 1 : a->lanes;
   unsigned bits = ceil_log2(divide_up(work->rows, term_rows));
   // A longer table of powers costs as much more as it saves in chunks.
-  if (work->kind == JOB_EVALUATE && !self->across)
+  if (work->kind == JOB_EVALUATE && !self->across && !self->from_values)
     bits = (unsigned)smaller(bits, (bits + floor_log2(self->block_units) + 4) / 2);
+  if (self->from_values) bits = (unsigned)smaller(bits, VALUE_CHUNK_BITS + (self->across ? a->lane_bits : 0));
   self->terms = smaller(1ULL << bits, MAX_DOT_TERMS);
   self->chunk_rows = self->terms * term_rows;
   self->chunks = divide_up(work->rows, self->chunk_rows);
   self->weight_vectors = divide_up(self->chunk_rows, a->lanes);
 }
 
+static bool plan_values(dot *self) {
+  const job *work = &self->base.work;
+  self->values = lagrange_of(&self->base.algebra, floor_log2(work->rows), floor_log2(self->chunk_rows),
+                             work->out.degree, work->a.reversed);
+  arena tables = {0};
+  lagrange_take_tables(&self->values, &tables);
+  if (!allocate_tables(&self->base, &tables)) return false;
+  lagrange_take_tables(&self->values, &tables);
+  lagrange_fill_tables(&self->values, work->root);
+  return true;
+}
+
 static bool plan_dot(cpu_step *base) {
   dot *self = (dot *)base;
   job *work = &base->work;
   const algebra *a = &base->algebra;
+  self->from_values = evaluates_values(work);
   choose_chunks(self);
+  if (self->from_values && !plan_values(self)) return false;
   uint64_t points = work->pairs ? 1 : work->points;
-  uint64_t fitting = larger(BLOCK_BYTES / (work->out.degree * self->weight_vectors * a->vector_bytes), 1);
+  arena per_point = {work->out.degree * self->weight_vectors * a->vector_bytes};
+  if (self->from_values) lagrange_take_walk(&self->values, &per_point);
+  uint64_t fitting = larger(BLOCK_BYTES / per_point.next, 1);
   self->block_points = divide_up(points, divide_up(points, smaller(fitting, MAX_POINTS)));
   self->tile_units = self->across ? smaller(BLOCK_BYTES / (self->terms * a->vector_bytes), self->block_units) : 1;
   if (is_narrow(self)) self->tile_units = self->units;
@@ -314,7 +354,9 @@ static bool plan_dot(cpu_step *base) {
   self->blocks = work->pairs ? work->pair_count : self->unit_blocks * divide_up(points, self->block_points);
 
   double terms = (double)self->blocks * (double)(self->block_units * self->chunks * (self->terms + 16));
-  self->tasks = tasks_for(base, terms * (double)(1 + self->block_points * work->out.degree) / 2);
+  double weights = self->from_values ? (double)self->blocks * (double)(self->chunks * self->weight_vectors) : 0;
+  double parts = (double)(self->block_points * work->out.degree);
+  self->tasks = tasks_for(base, terms * (1 + parts) / 2 + weights * parts * (2 + work->out.degree));
   self->ranges = smaller(divide_up(self->tasks, self->blocks), self->chunks);
 
   arena own = {0}, totals = {0};

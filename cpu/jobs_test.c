@@ -143,6 +143,32 @@ static void try_sum(trial_rig *rig, const field *f, job_kind kind, uint64_t rows
   run_trial(rig, &given);
 }
 
+static void try_values(trial_rig *rig, const field *f, unsigned bits, bool reversed) {
+  unsigned degree = draw_degree(rig, f);
+  extended ratio = draw_scalar(rig, f, 1);
+  trial given = {.work = {.kind = JOB_EVALUATE, .field = f, .rows = 1ULL << bits},
+                 .ratio = draw(rig, 2) ? &ratio : NULL};
+  job *work = &given.work;
+  work->root = element_power(f, field_root(f, bits), 2 * draw(rig, work->rows) + 1);
+  work->columns = draw_columns(rig, element_budget(f) / work->rows);
+  work->points = draw_columns(rig, larger(element_budget(f) / work->rows / work->columns, 2));
+  work->a = draw_view(rig, work->rows, work->columns, 1);
+  work->a.reversed = reversed;
+  work->b = draw_view(rig, 1, work->points, degree);
+  work->out = draw_view(rig, work->points, work->columns, degree);
+  run_trial(rig, &given);
+}
+
+// In plain fields the points include 1 and -1, which are in the subgroup.
+static void evaluations_from_values(void **state) {
+  const field *f = NULL;
+  for (unsigned index = 0; (f = trial_field(*state, index)); index++) {
+    for (unsigned bits = 0; bits <= smaller(floor_log2(element_budget(f)), f->two_adicity); bits++) {
+      for (unsigned i = 0; i < 2; i++) try_values(*state, f, bits, i);
+    }
+  }
+}
+
 static void sums(void **state) {
   const field *f = NULL;
   for (unsigned index = 0; (f = trial_field(*state, index)); index++) {
@@ -166,6 +192,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(transforms),
                                      cmocka_unit_test(pointwise_jobs),
                                      cmocka_unit_test(sums),
+                                     cmocka_unit_test(evaluations_from_values),
                                      cmocka_unit_test(dense_matrices),
                                      cmocka_unit_test(large_transforms),
                                      cmocka_unit_test(an_unknown_level_is_refused)};

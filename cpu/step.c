@@ -1,7 +1,15 @@
 #include "cpu/step.h"
 
+#include <stdlib.h>
+
 // A task must repay handing it over. Several for each thread even out threads that start late or run slowly.
 enum { LEAST_TASK_PICOSECONDS = 8000000, TASKS_PER_THREAD = 8 };
+
+bool allocate_tables(cpu_step *self, arena *tables) {
+  self->tables = aligned_alloc(CACHE_LINE, tables->next);
+  *tables = arena_at(self->tables);
+  return self->tables;
+}
 
 uint64_t tasks_for(const cpu_step *self, double products) {
   uint64_t threads = larger(pool_threads(self->pool), 1), most = threads == 1 ? 1 : threads * TASKS_PER_THREAD;

@@ -30,6 +30,13 @@ struct cpu_step {
   void *tables;         // freed with the step
 };
 
+static inline bool evaluates_values(const job *work) {
+  return work->kind == JOB_EVALUATE && !element_equal(work->root, (element){{0}});
+}
+
+// Gives the step as much memory for tables as the arena has measured, and points the arena there. False if there is
+// none.
+bool allocate_tables(cpu_step *self, arena *tables);
 // Into how many tasks to cut work that takes as long as this many products of vectors.
 uint64_t tasks_for(const cpu_step *self, double products);
 // Sets the workspace sizes, given what the threads share when `out` is no input and when it is one.

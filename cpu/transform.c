@@ -1,8 +1,6 @@
 // A transform's tables, and its passes over slabs of columns.
 #include "cpu/transform.h"
 
-#include <stdlib.h>
-
 typedef struct transform_run {
   const transform *self;
   const schedule *plan;
@@ -112,9 +110,7 @@ static bool plan_transform(cpu_step *base) {
   self->bits = ceil_log2(base->work.rows);
   arena tables = {0};
   take_tables(self, &tables);
-  base->tables = aligned_alloc(CACHE_LINE, tables.next);
-  if (!base->tables) return false;
-  tables = arena_at(base->tables);
+  if (!allocate_tables(base, &tables)) return false;
   take_tables(self, &tables);
 
   uint64_t tasks = 1;

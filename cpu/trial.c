@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cpu/kernels/levels.h"
+#include "cpu/step.h"
 #include "support/bits.h"
 
 enum { POOLS = 4, GUARD_BYTES = 64 };
@@ -266,6 +267,20 @@ static extended expect_sum(const job *work, const operand *a, const operand *b, 
 
 static void expect_output(const trial *given, const operand *operands, uint64_t columns) {
   const job *work = &given->work;
+  if (evaluates_values(work)) {
+    // The inverse transform on this coset leaves the coefficients of f(ratio x).
+    extended shift = {{element_invert(work->field, (given->ratio ? given->ratio : &one)->part[0])}};
+    operand steps[] = {operands[0], operands[1], operands[2], operands[3]};
+    steps[0].memory = malloc(steps[0].bytes);
+    trial next = {.work = *work, .ratio = &shift};
+    next.work.kind = JOB_INVERSE;
+    expect_transform(&next, operands, steps);
+    next.work.kind = JOB_EVALUATE;
+    next.work.root = zero.part[0];
+    expect_output(&next, steps, columns);
+    free(steps[0].memory);
+    return;
+  }
   const operand *out = &operands[3];
   if (work->kind <= JOB_REORDER) {
     expect_transform(given, operands, out);

@@ -5,8 +5,12 @@
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 
-const tuning cpu_tuning = {
-    .job_cost = 1e4, .point_cost = 4e3, .pass_cost = 2, .group_bytes = GIB, .tree_bytes = 2 * GIB};
+const tuning cpu_tuning = {.job_cost = 1e4,
+                           .point_cost = 4e3,
+                           .pass_cost = 2,
+                           .group_bytes = GIB,
+                           .tree_bytes = 2 * GIB,
+                           .weighs_values = true};
 const tuning gpu_tuning = {
     .job_cost = 2e7,
     .point_cost = 100,

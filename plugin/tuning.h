@@ -11,6 +11,7 @@ typedef struct tuning {
   double pass_cost;     // of reading and writing 4 bytes
   uint64_t group_bytes; // a large batch goes through the workspace in groups of columns of at least this size
   uint64_t tree_bytes;  // the most that the levels of one subproduct tree take
+  bool weighs_values;   // one JOB_EVALUATE can start from values, and makes their weights as it goes
 
   // The rest is for host data on a GPU.
   // Under AUTO a job runs on the CPU if, for each host thread and each 4 bytes of an element, it costs less than the
