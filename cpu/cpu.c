@@ -19,10 +19,12 @@ typedef struct cpu {
   thread_pool *pool;
   const simd_level *level;
   workspace_store workspaces;
+  table_cache *tables;
 } cpu;
 
 static void close_cpu(backend *self) {
   workspace_trim(&((cpu *)self)->workspaces);
+  table_cache_destroy(((cpu *)self)->tables);
   free(self);
 }
 
@@ -35,11 +37,13 @@ static void leave(UNUSED backend *self, UNUSED int token) {}
 
 static zkpoly_status trim(backend *self, UNUSED zkpoly_error *error) {
   workspace_trim(&((cpu *)self)->workspaces);
+  table_cache_trim(((cpu *)self)->tables);
   return ZKPOLY_OK;
 }
 
-// Twiddles are made as they are needed, from a few roots that each step holds.
-static uint64_t table_bytes(UNUSED backend *self) { return 0; }
+static uint64_t table_bytes(backend *self) { return table_cache_bytes(((cpu *)self)->tables); }
+
+static void free_table(UNUSED void *pool, void *table) { free(table); }
 
 static zkpoly_status free_bytes(UNUSED backend *self, uint64_t *bytes, UNUSED zkpoly_error *error) {
   *bytes = (uint64_t)sysconf(_SC_AVPHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
@@ -131,6 +135,7 @@ static void discard(UNUSED backend *self, step *prepared) {
   cpu_step *own = (cpu_step *)prepared;
   if (!own) return;
   algebra_unbind(&own->algebra);
+  table_release(own->cache, own->shared_table);
   free(own->tables);
   free(own);
 }
@@ -140,7 +145,7 @@ static zkpoly_status prepare(backend *self, const job *work, step **prepared, zk
   const step_kind *kind = kind_of(work->kind);
   cpu_step *own = calloc(1, kind->bytes);
   if (own) {
-    *own = (cpu_step){.kind = kind, .work = *work, .pool = owner->pool};
+    *own = (cpu_step){.kind = kind, .work = *work, .pool = owner->pool, .cache = owner->tables};
     const kernels *chosen = owner->level->by_width[work->field->width];
     if (algebra_bind(&own->algebra, work->field, chosen, work->out.degree > 1) && kind->plan(own)) {
       *prepared = &own->base;
@@ -207,6 +212,11 @@ zkpoly_status cpu_open(thread_pool *pool, backend **opened, zkpoly_error *error)
   TRY(choose_level(&level, error));
   cpu *self = calloc(1, sizeof *self);
   if (!self) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "no host memory for the CPU backend");
+  zkpoly_status status = table_cache_create(pool, free_table, &self->tables, error);
+  if (status != ZKPOLY_OK) {
+    free(self);
+    return status;
+  }
   self->base.call = &functions;
   self->pool = pool;
   self->level = level;

@@ -12,6 +12,20 @@ static uint64_t draw_columns(trial_rig *rig, uint64_t most) {
 // So that a trial's reference takes milliseconds.
 static uint64_t element_budget(const field *f) { return f->limbs > 1 ? 1 << 12 : 1 << 14; }
 
+// Mersenne31's transforms are on the circle, here on a twin coset that is not standard.
+static void draw_domain(trial_rig *rig, trial *given) {
+  job *work = &given->work;
+  unsigned bits = floor_log2(work->rows);
+  work->on_circle = work->field->modulus.limb[0] == CIRCLE_MODULUS;
+  if (work->on_circle) {
+    work->circle = circle_standard_domain(circle_generator(bits + 1));
+    work->circle.start = circle_power(circle_generator(CIRCLE_LOG_ORDER), 2 * draw(rig, 1 << 30) + 1);
+    given->ratio = NULL;
+  } else {
+    work->root = element_power(work->field, field_root(work->field, bits), 2 * draw(rig, work->rows) + 1);
+  }
+}
+
 static void try_transform(trial_rig *rig, const field *f, job_kind kind, uint64_t rows, uint64_t columns) {
   extended ratio = draw_scalar(rig, f, 1);
   trial given = {.work = {.kind = kind, .field = f, .rows = rows, .columns = columns, .input_rows = rows},
@@ -19,7 +33,7 @@ static void try_transform(trial_rig *rig, const field *f, job_kind kind, uint64_
                  .in_place = draw(rig, 2)};
   job *work = &given.work;
   bool reversed = is_power_of_two(rows) && draw(rig, 2);
-  if (kind != JOB_REORDER) work->root = element_power(f, field_root(f, floor_log2(rows)), 2 * draw(rig, rows) + 1);
+  if (kind != JOB_REORDER) draw_domain(rig, &given);
   if (kind == JOB_FORWARD && !given.in_place && draw(rig, 3)) {
     work->input_rows = rows >> draw(rig, floor_log2(rows) + 1);
     if (!reversed && draw(rig, 2)) work->input_rows -= draw(rig, work->input_rows);
@@ -49,10 +63,10 @@ static void try_matrix(trial_rig *rig, const field *f, job_kind kind, unsigned b
                        unsigned orders) {
   extended ratio = draw_scalar(rig, f, 1);
   job_view dense = {columns, 1, 1, 1, false};
-  trial given = {{kind, f, 1ULL << bits, columns, .a = dense, .out = dense, .input_rows = 1ULL << bits,
-                  .root = element_power(f, field_root(f, bits), 1 + 2 * draw(rig, 2))},
+  trial given = {{kind, f, 1ULL << bits, columns, .a = dense, .out = dense, .input_rows = 1ULL << bits},
                  .ratio = draw(rig, 2) ? &ratio : NULL,
                  .in_place = draw(rig, 2)};
+  draw_domain(rig, &given);
   if (kind == JOB_FORWARD && !given.in_place) given.work.input_rows >>= draw(rig, 3);
   given.work.a.reversed = orders & 1;
   given.work.out.reversed = orders & 2;
@@ -77,6 +91,19 @@ static void large_transforms(void **state) {
   try_matrix(*state, babybear, JOB_FORWARD, 12, 100, 3);
   try_transform(*state, goldilocks, JOB_INVERSE, 1 << 13, 37);
   try_transform(*state, trial_field(*state, 6), JOB_FORWARD, 1 << 14, 3);
+}
+
+static void circle_transforms(void **state) {
+  const field *f = trial_field(*state, 12);
+  for (unsigned bits = 0; bits <= 13; bits++) {
+    for (unsigned i = 0; i < 16; i++) {
+      uint64_t most = element_budget(f) >> bits;
+      try_transform(*state, f, (job_kind)(i % 2), 1ULL << bits, draw_columns(*state, most));
+      if (i < 8) try_matrix(*state, f, (job_kind)(i % 2), bits + 2, draw_columns(*state, most), i / 2);
+    }
+  }
+  try_matrix(*state, f, JOB_INVERSE, 18, 3, 0);
+  try_matrix(*state, f, JOB_INVERSE, 12, 100, 1);
 }
 
 static unsigned draw_degree(trial_rig *rig, const field *f) { return draw(rig, 3) ? f->degree : 1; }
@@ -195,6 +222,7 @@ int main(void) {
                                      cmocka_unit_test(evaluations_from_values),
                                      cmocka_unit_test(dense_matrices),
                                      cmocka_unit_test(large_transforms),
+                                     cmocka_unit_test(circle_transforms),
                                      cmocka_unit_test(an_unknown_level_is_refused)};
   return cmocka_run_group_tests(tests, open_rig, close_rig);
 }

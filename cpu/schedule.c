@@ -105,6 +105,8 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
               .offset_bits = floor_log2(offsets),
               .count = {plan->slab_columns, offsets, blocks},
               .reversed = from.reversed && to.reversed,
+              .first = !plan->passes,
+              .last = (self->backwards ? blocks : offsets) == 1,
               .whole_rows = given / offsets,
               .ragged_offsets = given % offsets};
   p->side[FROM] = side_of(self, p, from, p->whole_rows);
@@ -160,7 +162,7 @@ static unsigned split_stages(const transform *self, const schedule *plan, unsign
   // More planes take more room, and longer runs to pay for splitting the twiddles.
   unsigned fitting = fitting_stages(a, planes * planes * divide_up(LEAST_RUN_BYTES, a->lanes * a->element_bytes));
   unsigned last = can_fold(self) ? (unsigned)smaller(fitting_stages(a, work->columns), fitting) : fitting;
-  if (work->a.reversed || !work->out.reversed) fitting = last;
+  if (work->a.reversed != self->backwards || work->out.reversed == self->backwards) fitting = last;
   uint64_t tasks = tasks_for(&self->base, pass_products(a, work->rows, plan->slab_columns, bits / 2));
   uint64_t threads = plan->slab_tasks ? 1 : smaller(tasks, pool_threads(self->base.pool));
   uint64_t bundles = divide_up(plan->slab_columns, a->lanes);
@@ -236,13 +238,17 @@ void plan_schedule(transform *self, schedule *plan, bool in_place) {
     plan_reordering(self, plan, in_place);
     return;
   }
-  matrix from = matrix_of(a, &work->a, work->a.reversed), out = matrix_of(a, &work->out, !work->out.reversed);
-  // A first pass that reverses would overwrite other lines' input, unless a line is a whole column.
-  bool reversing = in_place && from.reversed != out.reversed;
+  const bool backwards = self->backwards;
+  matrix from = matrix_of(a, &work->a, work->a.reversed != backwards);
+  matrix out = matrix_of(a, &work->out, work->out.reversed == backwards);
+  // Only a pass of one block can reverse, and not in place, unless a line is a whole column. Backwards it is the last.
+  bool reversing = (in_place || backwards) && from.reversed != out.reversed;
   choose_slabs(self, plan, reversing);
   unsigned stages[MAX_PASSES], passes = split_stages(self, plan, stages);
-  matrix between = reversing && passes > 1 ? stage_in_workspace(self, plan, out.reversed) : out;
-  for (unsigned i = 0, done = 0; i < passes; done += stages[i++]) {
-    add_pass(self, plan, stages[i], 1ULL << done, i ? between : from, i + 1 < passes ? between : out);
+  matrix between = reversing && passes > 1 ? stage_in_workspace(self, plan, (backwards ? from : out).reversed) : out;
+  for (unsigned i = 0, done = 0; i < passes; i++) {
+    unsigned count = stages[backwards ? passes - 1 - i : i], block_bits = backwards ? self->bits - done - count : done;
+    add_pass(self, plan, count, 1ULL << block_bits, i ? between : from, i + 1 < passes ? between : out);
+    done += count;
   }
 }

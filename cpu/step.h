@@ -5,6 +5,7 @@
 #include "backend/job.h"
 #include "cpu/algebra.h"
 #include "support/pool.h"
+#include "support/table_cache.h"
 
 typedef struct cpu_step cpu_step;
 
@@ -28,6 +29,8 @@ struct cpu_step {
   unsigned workers;     // 1 if the job is too small to share, else the pool's threads
   size_t scratch_bytes; // of each worker, at the start of the workspace
   void *tables;         // freed with the step
+  table_cache *cache;
+  void *shared_table; // null, or one of the cache's
 };
 
 static inline bool evaluates_values(const job *work) {

@@ -107,15 +107,16 @@ void run_sweeps(const void *argument, uint64_t first, uint64_t end, arena memory
   const pass_scratch own = take_pass_scratch(work->self, &memory);
   const geometry g = geometry_of(work);
   uint64_t rows = 1ULL << p->stages, from_pieces[MAX_PIECES], to_pieces[MAX_PIECES];
-  const twiddle_table table = {own.twiddles, work->self->small_roots.data, p->stages, false,
-                               is_unshifted(work) && !scales_output(work)};
+  const twiddle_table table = {
+      own.twiddles,         work->self->small_roots.data, p->stages, false, is_unshifted(work) && !scales_output(work),
+      work->self->backwards};
   sweep task = {.table = &table,
                 .from = side_of(work, &g, &p->side[FROM], from_pieces),
                 .to = side_of(work, &g, &p->side[TO], to_pieces),
                 .piece_count = g.pieces,
                 .input_bits = floor_log2(p->whole_rows),
-                .first = !p->block_bits,
-                .last = !p->offset_bits,
+                .first = p->first,
+                .last = p->last,
                 .scale = scales_output(work),
                 .scratch = own.vectors.data,
                 .ahead = (lookahead[2]){{0}}};

@@ -168,8 +168,9 @@ static void transform_tile(const pass_run *work, const pass_scratch *own, twiddl
     if (!b || !p->folded) update_twiddles(work, own, twiddles, &lines->residue[b]);
     a->kernels->butterflies(a->modulus, &twiddles->table, x.data, p->stages - input_bits, ahead);
     if (scales_output(work)) {
-      a->kernels->multiply(a->modulus, x.data, x.data, (work->ratio ? own->scales : self->inverse_size).data, rows,
-                           !work->ratio);
+      // Backwards, the last twiddle has scaled the second half.
+      a->kernels->multiply(a->modulus, x.data, x.data, (work->ratio ? own->scales : self->inverse_size).data,
+                           self->backwards ? rows / 2 : rows, !work->ratio);
     }
   }
 }
@@ -178,8 +179,8 @@ void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory)
   const pass_run *work = argument;
   const algebra *a = &work->self->base.algebra;
   const pass_scratch own = take_pass_scratch(work->self, &memory);
-  twiddle_state twiddles = {
-      .table = {own.twiddles, work->self->small_roots.data, work->pass->stages, false, is_unshifted(work)}};
+  twiddle_state twiddles = {.table = {own.twiddles, work->self->small_roots.data, work->pass->stages, false,
+                                      is_unshifted(work), work->self->backwards}};
   cursor next = cursor_at(work, first * (work->pass->folded ? 1 : work->pass->tile_bundles) * a->lanes);
   tile_lines both[2];
   next_tile(work, &next, &both[first % 2]);

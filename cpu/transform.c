@@ -1,6 +1,8 @@
 // A transform's tables, and its passes over slabs of columns.
 #include "cpu/transform.h"
 
+#include "cpu/circle.h"
+
 typedef struct transform_run {
   const transform *self;
   const schedule *plan;
@@ -89,14 +91,15 @@ static void fill_tables(transform *self) {
   for (unsigned bits = 0; bits <= self->most_stages; bits++) {
     for (unsigned i = 0; i < 1U << bits; i++) self->reversals[(1U << bits) + i] = (uint16_t)reverse_bits(i, bits);
   }
-  if (work->kind == JOB_REORDER) return;
+  if (work->kind == JOB_INVERSE) {
+    element inverse_size = element_invert(a->field, element_from_integer(a->field, work->rows));
+    strip_spread_base(a, self->inverse_size, &inverse_size);
+  }
+  if (work->kind == JOB_REORDER || work->on_circle) return;
   self->root = build_ladder(self, self->root.rungs, work->root);
   power_table(a, self->low_powers, self->root, low_power_vectors(self));
   ladder from_order_four = {self->root.rungs, self->bits ? self->bits - 1 : 0, true};
   power_table(a, self->small_roots, from_order_four, divide_up(1ULL << self->most_stages, 2ULL * a->lanes));
-  if (work->kind == JOB_FORWARD) return;
-  element inverse_size = element_invert(a->field, element_from_integer(a->field, work->rows));
-  strip_spread_base(a, self->inverse_size, &inverse_size);
 }
 
 static bool can_work_in_place(const job *work) {
@@ -108,6 +111,8 @@ static bool can_work_in_place(const job *work) {
 static bool plan_transform(cpu_step *base) {
   transform *self = (transform *)base;
   self->bits = ceil_log2(base->work.rows);
+  self->backwards = base->work.on_circle && base->work.kind == JOB_INVERSE;
+  if (base->work.on_circle && !acquire_circle_twiddles(base)) return false;
   arena tables = {0};
   take_tables(self, &tables);
   if (!allocate_tables(base, &tables)) return false;
@@ -122,12 +127,17 @@ static bool plan_transform(cpu_step *base) {
   }
   fill_tables(self);
 
-  arena scratch = {0}, shared = {0};
+  arena scratch = {0}, shared[2] = {{0}};
   take_pass_scratch(self, &scratch);
-  take_rungs(self, &shared);
-  arena in_place = shared;
-  arena_take(self->schedule[1].slab_tasks ? &scratch : &in_place, self->schedule[1].staging_bytes);
-  size_workspace(base, tasks, scratch.next, shared.next, in_place.next);
+  size_t own_staging = 0;
+  for (unsigned in_place = 0; in_place < 2; in_place++) {
+    const schedule *plan = &self->schedule[in_place];
+    take_rungs(self, &shared[in_place]);
+    arena_take(&shared[in_place], plan->slab_tasks ? 0 : plan->staging_bytes);
+    if (plan->slab_tasks) own_staging = larger(own_staging, plan->staging_bytes);
+  }
+  arena_take(&scratch, own_staging);
+  size_workspace(base, tasks, scratch.next, shared[0].next, shared[1].next);
   return true;
 }
 

@@ -4,6 +4,8 @@
 //
 // Results come out with the index's bits reversed. So for an output in natural order, the data is kept reversed from
 // the first store on. A reordering is a pass with no butterflies.
+//
+// The circle FFT differs only in its twiddles. Its inverse runs backwards: the last pass first, and so the stages.
 #ifndef ZKPOLY_CPU_TRANSFORM_H
 #define ZKPOLY_CPU_TRANSFORM_H
 
@@ -28,7 +30,8 @@ typedef struct pass {
   unsigned order[AXES]; // in which the axes count lines, from the fastest
   bool reversed;        // offsets and blocks are counted with their bits reversed
   pass_side side[2];
-  bool same_sides; // they put lines at the same offsets
+  bool same_sides;  // they put lines at the same offsets
+  bool first, last; // to run
   bool sweeps;
   bool folded;         // few packed columns take no lanes: a tile has a bundle for each, and they share their twiddles
   size_t tile_bundles; // how many vectors a tile's row fills
@@ -50,6 +53,7 @@ typedef struct schedule {
 typedef struct transform {
   cpu_step base;
   unsigned bits, most_stages;
+  bool backwards;
   size_t tile_vectors;
   schedule schedule[2]; // out of place, in place
   uint16_t *reversals;  // those of k bits start at 2^k
@@ -77,11 +81,12 @@ typedef struct pass_run {
 } pass_run;
 
 static inline bool scales_output(const pass_run *work) {
-  return work->self->base.work.kind == JOB_INVERSE && !work->pass->offset_bits;
+  return work->self->base.work.kind == JOB_INVERSE && work->pass->last;
 }
 
 static inline bool is_unshifted(const pass_run *work) {
-  return !work->pass->block_bits && (!work->ratio || work->self->base.work.kind == JOB_INVERSE);
+  const job *whole = &work->self->base.work;
+  return !whole->on_circle && !work->pass->block_bits && (!work->ratio || whole->kind == JOB_INVERSE);
 }
 
 static inline uint64_t pass_residue(const pass_run *work, uint64_t block) {

@@ -29,6 +29,7 @@ static const struct {
     {.name = "bw6_761", .degree = 1},
     {.modulus = {{0x2b400001, 0, 0, 1}}, .degree = 1},
     {.modulus = {{0xffffffffe9000001, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, INT64_MAX}}, .degree = 1},
+    {.modulus = {{CIRCLE_MODULUS}}, .degree = 1},
 };
 #define FIELDS (sizeof field_list / sizeof field_list[0])
 
@@ -198,6 +199,36 @@ static void scale_by_powers(const field *f, element *x, uint64_t count, element 
     x[i] = element_multiply(f, x[i], power);
 }
 
+// In place, between coefficients in natural order and values in reversed order.
+static void reference_circle(const job *work, element *x) {
+  const field *f = work->field;
+  const bool inverse = work->kind == JOB_INVERSE;
+  uint32_t *twiddles = malloc(work->rows * sizeof *twiddles);
+  circle_twiddles(&work->circle, inverse, 0, work->rows, twiddles);
+  for (unsigned turn = 0, layers = floor_log2(work->rows); turn < layers; turn++) {
+    uint64_t blocks = 1ULL << (inverse ? layers - 1 - turn : turn), half = work->rows / blocks / 2;
+    for (uint64_t k = 0; k < work->rows / 2; k++) {
+      element *u = &x[k + k / half * half], twiddle = {{twiddles[blocks + k / half]}};
+      element v = inverse ? u[half] : element_multiply(f, u[half], twiddle), difference = element_subtract(f, *u, v);
+      u[half] = inverse ? element_multiply(f, difference, twiddle) : difference;
+      *u = element_add(f, *u, v);
+    }
+  }
+  if (inverse) scale_by_powers(f, x, work->rows, element_invert(f, (element){{work->rows}}), one.part[0]);
+  free(twiddles);
+}
+
+static void expect_circle(const job *work, operand a, operand out) {
+  element *x = malloc(work->rows * sizeof *x);
+  (work->kind == JOB_INVERSE ? &a : &out)->view.reversed ^= true;
+  for (uint64_t j = 0; j < work->columns; j++) {
+    for (uint64_t i = 0; i < work->rows; i++) x[i] = (i < a.rows ? get(&a, position_of(&a, i), j) : zero).part[0];
+    reference_circle(work, x);
+    for (uint64_t i = 0; i < work->rows; i++) put(&out, position_of(&out, i), j, (extended){{x[i]}});
+  }
+  free(x);
+}
+
 static void expect_transform(const trial *given, const operand *a, const operand *out) {
   const job *work = &given->work;
   const field *f = work->field;
@@ -282,6 +313,10 @@ static void expect_output(const trial *given, const operand *operands, uint64_t 
     return;
   }
   const operand *out = &operands[3];
+  if (work->on_circle) {
+    expect_circle(work, operands[0], *out);
+    return;
+  }
   if (work->kind <= JOB_REORDER) {
     expect_transform(given, operands, out);
     return;

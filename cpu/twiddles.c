@@ -16,10 +16,23 @@ pass_scratch take_pass_scratch(const transform *self, arena *from) {
   return own;
 }
 
+static void copy_circle_twiddles(const pass_run *work, const twiddle_table *table, const residues *residue) {
+  const algebra *a = &work->self->base.algebra;
+  uint64_t nodes[MAX_LANES];
+  for (unsigned i = 0; i < (table->varying ? a->lanes : 1); i++) {
+    nodes[i] = work->pass->count[BLOCK] + reverse_bits(residue->of_lane[i], work->pass->block_bits);
+  }
+  a->kernels->copy_twiddles(a->modulus, table, work->self->base.shared_table, nodes);
+}
+
 void make_pass_twiddles(const pass_run *work, const pass_scratch *own, const twiddle_table *table,
                         const residues *residue, const void *scale) {
   const transform *self = work->self;
   const algebra *a = &self->base.algebra;
+  if (self->base.work.on_circle) {
+    copy_circle_twiddles(work, table, residue);
+    return;
+  }
   unsigned offset_bits = work->pass->offset_bits;
   uint64_t low[MAX_LANES] = {0}, high[MAX_LANES], any_high = 0;
   for (unsigned i = 0; i < a->lanes; i++) {

@@ -12,6 +12,23 @@ INLINE void multiply_twiddle(const modulus *m, twiddle *out, const vector *a, co
 INLINE void span_twiddle(const modulus *m, twiddle *entry) { (void)m, (void)entry; }
 #endif
 
+#ifndef CIRCLE
+#define CIRCLE 0
+#define backward_butterfly butterfly // never called
+#endif
+
+// Does the statement with `backwards` a constant.
+#define IN_DIRECTION(table, statement)  \
+  do {                                  \
+    if (CIRCLE && (table)->backwards) { \
+      const bool backwards = true;      \
+      statement;                        \
+    } else {                            \
+      const bool backwards = false;     \
+      statement;                        \
+    }                                   \
+  } while (0)
+
 // The table starts with the scale.
 INLINE size_t stage_start(unsigned stage, bool varying) {
   return varying ? (size_t)1 << stage : (((size_t)1 << stage) / LANES + stage + 1) * UNIFORM_SPAN;
@@ -73,12 +90,12 @@ INLINE void read_twiddles(multiplier *w, const twiddle *table, unsigned stage, s
 
 // v has 2 count vectors: 2^stages rows of one block, each with the same number side by side. If `unshifted`, they are
 // reduced and each stage's first twiddle is 1.
-INLINE void run_group(const modulus *m, vector *v, const multiplier *w, unsigned stages, unsigned count,
-                      bool unshifted) {
+INLINE void run_group(const modulus *m, vector *v, const multiplier *w, unsigned stages, unsigned count, bool unshifted,
+                      bool backwards) {
   vector x[GROUP], y[GROUP];
   multiplier own[GROUP];
-  UNROLLED for (unsigned j = 0; j < stages; j++) {
-    unsigned half = count >> j;
+  UNROLLED for (unsigned turn = 0; turn < stages; turn++) {
+    unsigned j = backwards ? stages - 1 - turn : turn, half = count >> j;
     EACH (i) x[i] = v[i + i / half * half];
     EACH (i) y[i] = v[i + i / half * half + half];
     EACH (i) own[i] = w[(1U << j) + i / half];
@@ -88,14 +105,18 @@ INLINE void run_group(const modulus *m, vector *v, const multiplier *w, unsigned
       y[i] = subtract(m, x[i], y[i]);
       x[i] = total;
     }
-    butterfly(m, x + plain, y + plain, own + plain, count - plain);
+    if (backwards) {
+      backward_butterfly(m, x, y, own, count);
+    } else {
+      butterfly(m, x + plain, y + plain, own + plain, count - plain);
+    }
     EACH (i) v[i + i / half * half] = x[i];
     EACH (i) v[i + i / half * half + half] = y[i];
   }
 }
 
 INLINE void run_round(const modulus *shared, const twiddle *table, span part, unsigned stages, unsigned width,
-                      bool varying) {
+                      bool varying, bool backwards) {
 #if GROUP_STAGES > 1
   const modulus copy = *shared, *m = &copy; // stores cannot alias it, so it stays in registers
 #else
@@ -110,11 +131,12 @@ INLINE void run_round(const modulus *shared, const twiddle *table, span part, un
     for (vector *at = part.data; at < part.data + stride; at += width) {
       if (fetching) fetch_ahead(part.ahead + !part.ahead->lines, count * stages);
 #if GROUP_STAGES == 1
+      (void)backwards;
       butterfly(m, at, at + stride, &w[1], 1);
 #else
       vector v[2 * GROUP];
       UNROLLED for (unsigned i = 0; i < 2 * count; i++) v[i] = at[i / width * stride + i % width];
-      run_group(m, v, w, stages, count, false);
+      run_group(m, v, w, stages, count, false, backwards);
       UNROLLED for (unsigned i = 0; i < 2 * count; i++) at[i / width * stride + i % width] = v[i];
 #endif
     }
@@ -125,15 +147,15 @@ INLINE void run_round(const modulus *shared, const twiddle *table, span part, un
 INLINE void try_round(const modulus *m, const twiddle_table *table, const span *part, unsigned stages, unsigned known) {
   if (stages != known || known > GROUP_STAGES || (known > ROUND_STAGES && known != GROUP_STAGES)) return;
   if (table->varying) {
-    run_round(m, table->entries, *part, known, 2 * GROUP >> known, true);
+    IN_DIRECTION(table, run_round(m, table->entries, *part, known, 2 * GROUP >> known, true, backwards));
   } else {
-    run_round(m, table->entries, *part, known, 2 * GROUP >> known, false);
+    IN_DIRECTION(table, run_round(m, table->entries, *part, known, 2 * GROUP >> known, false, backwards));
   }
 }
 
 OUTLINE void choose_round(const modulus *m, const twiddle_table *table, const span *part, unsigned stages) {
   if (GROUP > 1 && part->size < 2 * GROUP) {
-    run_round(m, table->entries, *part, 1, 1, table->varying);
+    IN_DIRECTION(table, run_round(m, table->entries, *part, 1, 1, table->varying, backwards));
     return;
   }
   try_round(m, table, part, stages, 1);
@@ -157,6 +179,13 @@ static void run_stages(const modulus *m, const twiddle_table *table, span part) 
       continue;
     }
     unsigned stages = next_stages(table->stages - part.stage);
+    span next = {part.data,           part.stage + stages, part.first << stages, part.blocks << stages,
+                 part.size >> stages, part.ahead};
+    if (CIRCLE && table->backwards) {
+      run_stages(m, table, next);
+      choose_round(m, table, &part, stages);
+      return;
+    }
 #if GROUP_STAGES == 1
     span rest = part;
     if (table->unshifted && !part.first) {
@@ -167,8 +196,7 @@ static void run_stages(const modulus *m, const twiddle_table *table, span part) 
 #else
     choose_round(m, table, &part, stages);
 #endif
-    part = (span){part.data,           part.stage + stages, part.first << stages, part.blocks << stages,
-                  part.size >> stages, part.ahead};
+    part = next;
   }
 }
 

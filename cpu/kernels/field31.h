@@ -5,6 +5,7 @@
 #define GROUP_STAGES (SIMD_BYTES == 64 ? 3 : 2)
 #define SWEEP_STAGES GROUP_STAGES
 #define ROUND_STAGES GROUP_STAGES
+#define CIRCLE 1
 #define PRODUCT_PICOSECONDS 1500
 
 typedef uint32_t lane;
@@ -120,6 +121,16 @@ INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *
   EACH (i) product[i] = minimum(product[i], less[i]);
   EACH (i) x[i] += product[i];
   EACH (i) y[i] -= product[i];
+}
+
+// Gives x + y and (x - y) w.
+INLINE void backward_butterfly(const modulus *m, vector *x, vector *y, const multiplier *w, unsigned count) {
+  vector difference[GROUP];
+  EACH (i) x[i] = reduce(m, x[i]);
+  EACH (i) y[i] = reduce(m, y[i]);
+  EACH (i) difference[i] = x[i] + m->p - y[i];
+  EACH (i) x[i] += y[i];
+  EACH (i) y[i] = scale_loosely(m, difference[i], &w[i]);
 }
 
 // Two products fit a word. A `uniform` b is the same in every lane.

@@ -23,6 +23,9 @@
 #ifndef WORDS
 #include "cpu/kernels/sweeps.h"
 #endif
+#if CIRCLE
+#include "cpu/kernels/circle.h"
+#endif
 
 static void prepare(void *m, const field *f) { prepare_modulus(m, f); }
 static void spread_element(void *out, const element *x) { *(vector *)out = spread(x); }
@@ -70,6 +73,9 @@ const kernels KERNELS = {
     .sweep_stages = SWEEP_STAGES,
     .sweep_planes = SWEEP_PLANES,
     .sweep = run_sweep,
+#endif
+#if CIRCLE
+    .copy_twiddles = copy_twiddles,
 #endif
     .dot = dot,
 };

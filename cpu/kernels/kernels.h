@@ -73,6 +73,7 @@ typedef struct twiddle_table {
   unsigned stages;
   bool varying;
   bool unshifted; // z is 1 and there is no scale, so the first block of each stage needs no product
+  bool backwards; // for the circle: the stages go from the last, and each undoes one whose twiddles are the inverses
 } twiddle_table;
 
 // Runs of memory that will be needed soon. Kernels ask for a few cache lines at every step, so that main memory works
@@ -145,6 +146,8 @@ typedef struct kernels {
 
   // The scale may be null, and is only for a sweep.
   void (*make_twiddles)(const void *modulus, const twiddle_table *table, const void *z, const void *scale);
+  // Null except for 31-bit fields. Each lane takes the twiddles below its node of the tree, and the scale is node 0.
+  void (*copy_twiddles)(const void *modulus, const twiddle_table *table, const void *tree, const uint64_t *nodes);
   // Takes a polynomial's coefficients to its values at z w^t, with t in bit-reversed order. Only the first
   // 2^(stages - skipped) coefficients are read, and the rest count as zero.
   void (*butterflies)(const void *modulus, const twiddle_table *table, void *vectors, unsigned skipped,

@@ -22,6 +22,19 @@ INLINE void sweep_step(const modulus *m, const sweep_run *run, const sweep_twidd
   UNROLLED for (unsigned i = 0; i < 2 * count; i++) {
     v[i] = read_spot(spot, run->from[i / width] + i % width * sizeof(vector));
   }
+  if (run->backwards) {
+    if (run->admits) {
+      UNROLLED for (unsigned i = 0; i < 2 * count; i++) v[i] = admit(m, v[i]);
+    }
+    run_group(m, v, own->w, stages, count, false, true);
+    // The other half's twiddle has the scale in it.
+    if (run->scales) {
+      multiplier scale = whole_multiplier(run->table->entries);
+      EACH (i) v[i] = scale_loosely(m, v[i], &scale);
+    }
+    write_results(m, run, spot, v, 2 * count, width);
+    return;
+  }
   // A butterfly's second operand may be any bit pattern.
   if (run->scales) {
     multiplier scale = whole_multiplier(run->table->entries);
@@ -31,9 +44,9 @@ INLINE void sweep_step(const modulus *m, const sweep_run *run, const sweep_twidd
   }
   if (run->unshifted) {
     UNROLLED for (unsigned i = 0; i < 2 * count; i++) v[i] = reduce(m, i < count ? v[i] : admit(m, v[i]));
-    run_group(m, v, own->w, stages, count, true);
+    run_group(m, v, own->w, stages, count, true, false);
   } else {
-    run_group(m, v, own->w, stages, count, false);
+    run_group(m, v, own->w, stages, count, false, false);
   }
   write_results(m, run, spot, v, 2 * count, width);
 }

@@ -36,7 +36,7 @@ typedef struct sweep_run {
   size_t plane; // from one plane of scratch memory to the next
   const twiddle_table *table;
   const vector *row_scales;
-  bool reads, writes, unshifted, admits, scales, reduces;
+  bool reads, writes, unshifted, admits, scales, reduces, backwards;
 } sweep_run;
 
 // Where a step works: its first row, and which lanes exist.
@@ -93,7 +93,8 @@ INLINE void sweep_along(const modulus *m, const sweep_run *run, const sweep_twid
   }
 }
 
-INLINE void sweep_blocks(const modulus *shared, const sweep_round *part, unsigned stages, bool reads, bool writes) {
+INLINE void sweep_blocks(const modulus *shared, const sweep_round *part, unsigned stages, bool reads, bool writes,
+                         bool backwards) {
   const modulus m = *shared;
   const sweep *whole = part->whole;
   const sweep_place from = place_of(whole, &whole->from, reads, (size_t)1 << whole->input_bits);
@@ -113,8 +114,9 @@ INLINE void sweep_blocks(const modulus *shared, const sweep_round *part, unsigne
                    .writes = writes,
                    .unshifted = reads && whole->table->unshifted && !part->stage,
                    .admits = reads && whole->first,
-                   .scales = reads && whole->scale,
-                   .reduces = writes && whole->last};
+                   .scales = (backwards ? writes : reads) && whole->scale,
+                   .reduces = writes && whole->last,
+                   .backwards = backwards};
   UNROLLED for (unsigned i = 0, count = 1U << stages; i < count; i++) {
     run.from[i] = row_offset(&from, i * stride);
     run.to[i] = row_offset(&to, i * stride);
@@ -138,16 +140,29 @@ INLINE void sweep_blocks(const modulus *shared, const sweep_round *part, unsigne
 
 // The longest rounds do most of the work, and get a copy for each of their usual places.
 OUTLINE void sweep_first(const modulus *m, const sweep_round *part) {
-  sweep_blocks(m, part, SWEEP_STAGES, true, false);
+  IN_DIRECTION(part->whole->table, sweep_blocks(m, part, SWEEP_STAGES, true, false, backwards));
 }
 OUTLINE void sweep_inner(const modulus *m, const sweep_round *part) {
-  sweep_blocks(m, part, SWEEP_STAGES, false, false);
+  IN_DIRECTION(part->whole->table, sweep_blocks(m, part, SWEEP_STAGES, false, false, backwards));
 }
-OUTLINE void sweep_last(const modulus *m, const sweep_round *part) { sweep_blocks(m, part, SWEEP_STAGES, false, true); }
+OUTLINE void sweep_last(const modulus *m, const sweep_round *part) {
+  IN_DIRECTION(part->whole->table, sweep_blocks(m, part, SWEEP_STAGES, false, true, backwards));
+}
 
 OUTLINE void sweep_other(const modulus *m, const sweep_round *part, unsigned stages) {
-  if (stages == 1) sweep_blocks(m, part, 1, part->reads, part->writes);
-  if (stages == 2) sweep_blocks(m, part, 2, part->reads, part->writes);
+  const twiddle_table *table = part->whole->table;
+  if (stages == 1) IN_DIRECTION(table, sweep_blocks(m, part, 1, part->reads, part->writes, backwards));
+  if (stages == 2) IN_DIRECTION(table, sweep_blocks(m, part, 2, part->reads, part->writes, backwards));
+}
+
+static void sweep_one_round(const modulus *m, const sweep_round *part, unsigned stages) {
+  if (stages < SWEEP_STAGES || (part->reads && part->writes)) {
+    sweep_other(m, part, stages);
+  } else if (part->reads) {
+    sweep_first(m, part);
+  } else {
+    (part->writes ? sweep_last : sweep_inner)(m, part);
+  }
 }
 
 static void sweep_stages(const modulus *m, sweep_round part) {
@@ -160,24 +175,22 @@ static void sweep_stages(const modulus *m, sweep_round part) {
     }
     unsigned left = part.whole->table->stages - part.stage;
     unsigned stages = (unsigned)divide_up(left, divide_up(left, SWEEP_STAGES));
-    if (stages == 3 && left == 3 && part.reads) stages = 2;
-    part.writes = stages == left;
-    if (stages < SWEEP_STAGES || (part.reads && part.writes)) {
-      sweep_other(m, &part, stages);
-    } else if (part.reads) {
-      sweep_first(m, &part);
-    } else {
-      (part.writes ? sweep_last : sweep_inner)(m, &part);
-    }
-    part = (sweep_round){
-        part.whole, part.stage + stages, part.first << stages, part.blocks << stages, part.size >> stages, false,
-        false};
+    const bool top = left == part.whole->input_bits, backwards = CIRCLE && part.whole->table->backwards;
+    if (stages == 3 && left == 3 && top) stages = 2;
+    part.reads = backwards ? stages == left : top;
+    part.writes = backwards ? top : stages == left;
+    sweep_round next = {part.whole, part.stage + stages, part.first << stages, part.blocks << stages,
+                        .size = part.size >> stages};
+    if (backwards) sweep_stages(m, next);
+    sweep_one_round(m, &part, stages);
+    if (backwards) return;
+    part = next;
   }
 }
 
 static void run_sweep(const void *m, const sweep *whole) {
   unsigned skipped = whole->table->stages - whole->input_bits;
   for (size_t block = 0; block < (size_t)1 << skipped; block++) {
-    sweep_stages(m, (sweep_round){whole, skipped, block, 1, (size_t)1 << whole->input_bits, true, false});
+    sweep_stages(m, (sweep_round){whole, skipped, block, 1, .size = (size_t)1 << whole->input_bits});
   }
 }
