@@ -38,25 +38,13 @@ static zkpoly_status refuse_name(const char *name, zkpoly_error *error) {
   return FAIL(error, ZKPOLY_BAD_FIELD, "name is \"%.64s\", but the built-in fields are:%s", name, known);
 }
 
-static zkpoly_status refuse_width(uint64_t bits, zkpoly_error *error) {
-  return FAIL(error, ZKPOLY_UNSUPPORTED,
-              "modulus has %" PRIu64
-              " bits, but it must leave the top bit of a 4, 8, 32 or 48-byte element spare: "
-              "up to 31 bits, 33 to 63, 193 to 255 or 321 to 383, or be Goldilocks",
-              bits);
-}
-
 static zkpoly_status read_modulus(zkpoly_scalar given, element *modulus, zkpoly_error *error) {
   if (!given.data) return FAIL(error, ZKPOLY_NULL_ARGUMENT, "modulus has %" PRIu64 " bytes but null data", given.bytes);
   if (given.bytes > ZKPOLY_MAX_ELEMENT_BYTES) {
-    return FAIL(error, ZKPOLY_BAD_SCALAR, "modulus has %" PRIu64 " bytes, but the limit is %d", given.bytes,
-                ZKPOLY_MAX_ELEMENT_BYTES);
+    return FAIL(error, ZKPOLY_BAD_SCALAR, "modulus has %" PRIu64 " bytes, but the limit is %d (%d bits)", given.bytes,
+                ZKPOLY_MAX_ELEMENT_BYTES, 8 * ZKPOLY_MAX_ELEMENT_BYTES);
   }
-  const uint8_t *bytes = given.data;
-  uint64_t length = given.bytes;
-  while (length && !bytes[length - 1]) length--;
-  if (length > sizeof modulus->limb) return refuse_width(8 * (length - 1) + floor_log2(bytes[length - 1]) + 1, error);
-  memcpy(modulus->limb, bytes, length);
+  memcpy(modulus->limb, given.data, given.bytes);
   return ZKPOLY_OK;
 }
 
@@ -71,20 +59,13 @@ static zkpoly_status choose_modulus(field *f, const zkpoly_field_desc *desc, zkp
   return ZKPOLY_OK;
 }
 
-static zkpoly_status choose_width(field *f, zkpoly_error *error) {
-  if (f->bits < 32) {
-    f->width = WIDTH_31;
-  } else if (f->limbs == 1 && f->modulus.limb[0] == GOLDILOCKS_MODULUS) {
-    f->width = WIDTH_GOLDILOCKS;
-  } else if (f->bits == 32 || f->bits % 64 == 0 || (f->limbs != 1 && f->limbs != 4 && f->limbs != 6)) {
-    return refuse_width(f->bits, error);
-  } else if (f->limbs == 1) {
-    f->width = WIDTH_64;
-  } else {
-    f->width = f->limbs == 4 ? WIDTH_256 : WIDTH_384;
-  }
-  f->element_bytes = f->width == WIDTH_31 ? 4 : 8 * f->limbs;
-  return ZKPOLY_OK;
+static field_width width_of(const field *f) {
+  const bool full = field_is_full(f);
+  if (f->element_bytes == 4) return full ? WIDTH_FULL_32 : WIDTH_31;
+  if (f->limbs == 1 && f->modulus.limb[0] == GOLDILOCKS_MODULUS) return WIDTH_GOLDILOCKS;
+  if (f->limbs == 1) return full ? WIDTH_FULL_64 : WIDTH_64;
+  if (f->limbs == 4 && !full) return WIDTH_256;
+  return f->limbs == 6 && !full ? WIDTH_384 : WIDTH_LIMBS;
 }
 
 static zkpoly_status measure_modulus(field *f, zkpoly_error *error) {
@@ -95,7 +76,9 @@ static zkpoly_status measure_modulus(field *f, zkpoly_error *error) {
     return FAIL(error, ZKPOLY_BAD_FIELD, "modulus is %s, which is not an odd prime", modulus_text(f).text);
   }
   f->two_adicity = (unsigned)mpn_scan1(f->modulus.limb, 1);
-  return choose_width(f, error);
+  f->element_bytes = f->bits <= 32 ? 4 : 8 * f->limbs;
+  f->width = width_of(f);
+  return ZKPOLY_OK;
 }
 
 static bool is_minus_one(const field *f, element x) { return element_has_order(f, x, 1); }

@@ -7,7 +7,7 @@
 
 #include "plugin/zkpoly.h"
 
-#define FIELD_MAX_LIMBS 6
+#define FIELD_MAX_LIMBS (ZKPOLY_MAX_ELEMENT_BYTES / 8)
 
 // A plain integer below p, whatever the field's form. Unused limbs are zero.
 typedef struct element {
@@ -19,8 +19,18 @@ typedef struct extended {
   element part[ZKPOLY_MAX_DEGREE];
 } extended;
 
-// Which arithmetic a backend uses. Except for Goldilocks, the top bit of p's last word is clear.
-typedef enum field_width { WIDTH_31, WIDTH_GOLDILOCKS, WIDTH_64, WIDTH_256, WIDTH_384, WIDTH_COUNT } field_width;
+// Which arithmetic a backend uses. The first five have the built-in fields.
+typedef enum field_width {
+  WIDTH_31,
+  WIDTH_GOLDILOCKS,
+  WIDTH_64,      // 33 to 63 bits
+  WIDTH_256,     // 193 to 255 bits
+  WIDTH_384,     // 321 to 383 bits
+  WIDTH_FULL_32, // exactly 32 bits
+  WIDTH_FULL_64, // exactly 64 bits
+  WIDTH_LIMBS,   // any other, of 2 to FIELD_MAX_LIMBS limbs
+  WIDTH_COUNT
+} field_width;
 
 typedef struct field {
   const char *name; // null unless built in
@@ -36,6 +46,9 @@ typedef struct field {
   extended product[ZKPOLY_MAX_DEGREE][ZKPOLY_MAX_DEGREE]; // e_i * e_j
   extended frobenius[ZKPOLY_MAX_DEGREE];                  // e_i ^ p
 } field;
+
+// Whether p has the element's top bit, so that a sum of two elements can overflow.
+static inline bool field_is_full(const field *f) { return f->bits == 8 * f->element_bytes; }
 
 // Null past the last.
 const char *field_builtin_name(unsigned index);

@@ -121,10 +121,15 @@ static void moduli_take_their_width_or_are_refused(void **state) {
   assert_int_equal(init_modulus("0x7fffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffeb"),
                    ZKPOLY_BAD_FIELD);
   assert_int_equal(init_modulus("3825123056546413051"), ZKPOLY_BAD_FIELD); // passes every base below 37
-  assert_int_equal(init_modulus("0xc0000001"), ZKPOLY_UNSUPPORTED);
-  assert_int_equal(init_modulus("0xffffffffffffffc5"), ZKPOLY_UNSUPPORTED);
-  assert_int_equal(init_modulus("0x7fffffffffffffffffffffffffffffff"), ZKPOLY_UNSUPPORTED);
-  assert_non_null(strstr(error.message, "127 bits"));
+  assert_int_equal(init_modulus("0xc0000001"), ZKPOLY_OK);
+  assert_true(f.width == WIDTH_FULL_32 && f.element_bytes == 4);
+  assert_int_equal(init_modulus("0xffffffffffffffc5"), ZKPOLY_OK);
+  assert_int_equal(f.width, WIDTH_FULL_64);
+  assert_int_equal(init_modulus("0x7fffffffffffffffffffffffffffffff"), ZKPOLY_OK);
+  assert_true(f.width == WIDTH_LIMBS && f.element_bytes == 16 && !field_is_full(&f));
+  assert_int_equal(init_modulus("0xfffffffffffffffffffffffffffffffffffffffffffffffffffffffefffffc2f"), ZKPOLY_OK);
+  assert_true(f.width == WIDTH_LIMBS && f.element_bytes == 32 && field_is_full(&f));
+  assert_int_equal(init_modulus("3317044064679887385961981"), ZKPOLY_BAD_FIELD); // passes every base up to 41
   assert_int_equal(field_init(&f, &(zkpoly_field_desc){.name = "bn25"}, &error), ZKPOLY_BAD_FIELD);
   assert_non_null(strstr(error.message, "bw6_761"));
 }

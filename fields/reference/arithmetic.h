@@ -8,7 +8,7 @@
 
 #include "support/pool.h"
 
-#define REFERENCE_MAX_LIMBS 6
+#define REFERENCE_MAX_LIMBS (ZKPOLY_MAX_ELEMENT_BYTES / 8)
 
 // An element is `degree` plain integers below p, of `limbs` limbs each. Here the limbs past those are zero.
 typedef struct number {
