@@ -44,6 +44,7 @@ genrule(
     name = "kernel_image_" + module.name,
     hdrs = family_headers(module.family),
     defines = module.defines,
+    needs_hopper_ptx = module.needs_hopper_ptx,
 ) for module in MODULES]
 
 c_library(

@@ -3,6 +3,7 @@
 _WIDTHS = ["31", "GOLDILOCKS", "64", "256", "384"]
 
 _ALGEBRA = ["algebra*", "operand*"]
+_EARLY = "early_launch.cuh"
 _ROUNDS = ["rounds*", "transform.h", "twist*"]
 _TILES = ["power_table*", "tile*"]
 
@@ -10,8 +11,8 @@ _TILES = ["power_table*", "tile*"]
 _FAMILIES = {
     "matrix": (_WIDTHS, _ALGEBRA + ["matrix*"]),
     "pointwise": (_WIDTHS, _ALGEBRA + ["invert*", "pointwise*"]),
-    "small": (_WIDTHS, _ROUNDS + ["small*"]),
-    "tensor": (["256"], _ROUNDS + _TILES + ["tensor*"]),
+    "small": (_WIDTHS, _ROUNDS + [_EARLY, "small*"]),
+    "tensor": (["256"], _ROUNDS + _TILES + [_EARLY, "tensor*"]),
     "transform": (_WIDTHS, _ROUNDS + _TILES + ["transform*"]),
 }
 
@@ -21,8 +22,9 @@ MODULES = [struct(
     name = "%s_%s" % (family, width),
     family = family,
     width = width,
+    needs_hopper_ptx = _EARLY in patterns,
     defines = ["KERNEL_FAMILY=" + family, "KERNELS=%s_KERNELS" % family.upper(), "KERNEL_WIDTH=" + width],
-) for family, (widths, _) in _FAMILIES.items() for width in widths]
+) for family, (widths, patterns) in _FAMILIES.items() for width in widths]
 
 def family_headers(family):
     """What a family may include, so that a change to another does not rebuild it."""

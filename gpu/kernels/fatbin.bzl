@@ -19,6 +19,17 @@ _TARGETS = _by_build(
     sm90 = ["arch=compute_80,code=sm_90"],
 )
 
+# Early launches need instructions that the PTX of compute_80 lacks.
+_TARGETS_WITH_HOPPER_PTX = _by_build(
+    default = ["arch=compute_80,code=sm_80", "arch=compute_90,code=[sm_90,compute_90]"],
+    release = [
+        "arch=compute_75,code=sm_75",
+        "arch=compute_80,code=[sm_80,sm_86,sm_89]",
+        "arch=compute_90,code=[sm_90,sm_100,sm_120,compute_90]",
+    ],
+    sm90 = ["arch=compute_90,code=sm_90"],
+)
+
 ARCHITECTURE_DEFINES = _by_build(
     default = ["OLDEST_ARCHITECTURE=80"],
     release = ["OLDEST_ARCHITECTURE=75"],
@@ -51,10 +62,11 @@ _fatbin = rule(_fatbin_impl, attrs = {
     "_version": attr.label(default = "@cuda//:version.txt", allow_single_file = True),
 })
 
-def kernel_image(name, defines, hdrs):
+def kernel_image(name, defines, hdrs, needs_hopper_ptx):
     """A C library that defines `name` as the bytes of one module's fatbin."""
     fatbin = name + ".fatbin"
-    _fatbin(name = name + "_nvcc", src = "module.cu", hdrs = hdrs, out = fatbin, targets = _TARGETS, defines = defines)
+    targets = _TARGETS_WITH_HOPPER_PTX if needs_hopper_ptx else _TARGETS
+    _fatbin(name = name + "_nvcc", src = "module.cu", hdrs = hdrs, out = fatbin, targets = targets, defines = defines)
     cc_library(
         name = name,
         srcs = ["embed.S"],

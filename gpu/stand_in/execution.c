@@ -139,19 +139,42 @@ CUresult stand_in_function_set(CUfunction function, CUfunction_attribute name, i
   return CUDA_SUCCESS;
 }
 
-CUresult stand_in_launch(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z, unsigned threads,
-                         unsigned threads_y, unsigned threads_z, unsigned shared_bytes, CUstream stream,
-                         void **parameters, void **extra) {
+static unsigned blocks_per_multiprocessor(unsigned threads, size_t shared_bytes) {
+  return 2 * threads <= MOST_THREADS && 2 * shared_bytes <= settings.shared_kb << 10 ? 2 : 1;
+}
+
+CUresult stand_in_occupancy(int *blocks, CUfunction function, int threads, size_t shared_bytes) {
   BEGIN(MAY_FAIL | IN_CONTEXT);
-  if (blocks_y != 1 || blocks_z != 1 || threads_y != 1 || threads_z != 1 || extra) return CUDA_ERROR_NOT_SUPPORTED;
+  const bool fits = (unsigned)threads <= function->kernel->most_threads && shared_bytes <= function->most_shared_bytes;
+  *blocks = fits ? (int)blocks_per_multiprocessor((unsigned)threads, shared_bytes) : 0;
+  return CUDA_SUCCESS;
+}
+
+static bool is_cooperative(const CUlaunchConfig *config) {
+  for (unsigned i = 0; i < config->numAttrs; i++) {
+    if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) return config->attrs[i].value.cooperative;
+  }
+  return false;
+}
+
+CUresult stand_in_launch(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra) {
+  BEGIN(MAY_FAIL | IN_CONTEXT);
+  const unsigned blocks = config->gridDimX, threads = config->blockDimX, shared_bytes = config->sharedMemBytes;
+  if (config->gridDimY != 1 || config->gridDimZ != 1 || config->blockDimY != 1 || config->blockDimZ != 1 || extra) {
+    return CUDA_ERROR_NOT_SUPPORTED;
+  }
   if (!function || function->context != current_context()) return CUDA_ERROR_INVALID_HANDLE;
   if (!blocks || blocks > INT32_MAX || !threads || threads > MOST_THREADS) return CUDA_ERROR_INVALID_VALUE;
   if (threads > function->kernel->most_threads || shared_bytes > function->most_shared_bytes) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  if (check_stream(stream) != CUDA_SUCCESS) return CUDA_ERROR_INVALID_HANDLE;
-  grid launch = {function->kernel, parameters[0], blocks,
-                 threads,          shared_bytes,  (settings.seed << 32) + ++counts.launches};
+  if (check_stream(config->hStream) != CUDA_SUCCESS) return CUDA_ERROR_INVALID_HANDLE;
+  const bool together = is_cooperative(config);
+  if (together && blocks > blocks_per_multiprocessor(threads, shared_bytes) * settings.multiprocessors) {
+    return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+  }
+  const uint64_t seed = (settings.seed << 32) + ++counts.launches;
+  const grid launch = {function->kernel, parameters[0], blocks, threads, shared_bytes, together, seed};
   // As on a GPU, it is the next call that reports a kernel's fault.
   if (!grid_run(&launch)) lose_device(CUDA_ERROR_LAUNCH_FAILED);
   return CUDA_SUCCESS;

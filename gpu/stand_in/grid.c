@@ -4,12 +4,15 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "gpu/stand_in/thread.h"
 
 enum {
   WARP = 32,
-  MOST_FIBERS = MOST_THREADS * MOST_RESIDENT_BLOCKS,
+  USUAL_RESIDENT_BLOCKS = 4,
+  MOST_RESIDENT_BLOCKS = 2 * 132, // an H100's
+  MOST_FIBERS = MOST_THREADS * MOST_RESIDENT_BLOCKS / 2,
   STACK_BYTES = (128 << 10) + 320, // not a multiple of the page, so that the stacks spread over the cache's sets
   GUARD_BYTES = 256,
   MOST_IDLE_SPINS = 1 << 22
@@ -40,14 +43,15 @@ struct fiber {
 static struct {
   const grid *launch;
   uint64_t random, idle_spins;
-  unsigned blocks_started, block_offset, block_step, fibers_alive;
+  unsigned blocks_started, block_offset, block_step;
+  barrier whole;
   block blocks[MOST_RESIDENT_BLOCKS];
   fiber fibers[MOST_FIBERS], *ready[MOST_FIBERS], *current;
   unsigned ready_count, stacks_used, vacant_count;
   void *vacant[MOST_FIBERS], *host;
 } state;
 
-static _Alignas(64) unsigned char stacks[MOST_FIBERS][STACK_BYTES];
+static unsigned char (*stacks)[STACK_BYTES];
 
 // Saves the callee-saved registers and the stack pointer, and resumes another stack.
 void switch_stack(void **save, void *resume);
@@ -77,7 +81,7 @@ static void start_block(block *slot) {
     slot->warps[i / WARP].alive++;
     state.ready[state.ready_count++] = &slot->fibers[i];
   }
-  state.fibers_alive += launch->threads;
+  state.whole.alive += launch->threads;
 }
 
 static void open_if_full(barrier *gate) {
@@ -103,12 +107,13 @@ static fiber *draw(void) {
 static void exit_thread(void) {
   block *home = state.current->home;
   barrier *warp = &home->warps[state.current->index / WARP];
-  state.fibers_alive--;
+  state.whole.alive--;
   state.idle_spins = 0;
   warp->alive--;
   home->all.alive--;
   open_if_full(warp);
   open_if_full(&home->all);
+  open_if_full(&state.whole);
   if (!home->all.alive && state.blocks_started < state.launch->blocks) start_block(home);
 }
 
@@ -150,6 +155,10 @@ unsigned block_index(void) { return state.current->home->index; }
 unsigned block_threads(void) { return state.launch->threads; }
 unsigned grid_blocks(void) { return state.launch->blocks; }
 void *shared_memory(void) { return state.current->home->shared; }
+void grid_barrier(void) {
+  if (!state.launch->together) __builtin_trap();
+  wait_at(&state.whole);
+}
 void block_barrier(void) { wait_at(&state.current->home->all); }
 void warp_barrier(void) { wait_at(&state.current->home->warps[state.current->index / WARP]); }
 
@@ -180,20 +189,33 @@ static unsigned common_divisor(unsigned a, unsigned b) {
   return a;
 }
 
+static bool reserve_stacks(void) {
+  if (stacks) return true;
+  void *space = mmap(NULL, MOST_FIBERS * sizeof *stacks, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (space == MAP_FAILED) return false;
+  (void)madvise(space, MOST_FIBERS * sizeof *stacks, MADV_NOHUGEPAGE); // only the top of each is touched
+  stacks = space;
+  return true;
+}
+
 bool grid_run(const grid *launch) {
+  const unsigned resident =
+      launch->together || launch->blocks < USUAL_RESIDENT_BLOCKS ? launch->blocks : USUAL_RESIDENT_BLOCKS;
+  if (resident > MOST_RESIDENT_BLOCKS || resident * launch->threads > MOST_FIBERS || !reserve_stacks()) return false;
+  state.whole = (barrier){0};
   state.launch = launch;
   state.random = launch->seed;
   state.idle_spins = 0;
-  state.blocks_started = state.fibers_alive = state.ready_count = state.stacks_used = state.vacant_count = 0;
+  state.blocks_started = state.ready_count = state.stacks_used = state.vacant_count = 0;
   // Blocks start in the order offset + i * step, which reaches them all when the step is coprime to their number.
   state.block_offset = random_below(launch->blocks);
   state.block_step = random_below(launch->blocks);
   while (common_divisor(state.block_step, launch->blocks) != 1) state.block_step++;
 
   size_t slot_bytes = ((size_t)launch->shared_bytes + 2 * (size_t)GUARD_BYTES - 1) / GUARD_BYTES * GUARD_BYTES;
-  unsigned char *shared = aligned_alloc(GUARD_BYTES, slot_bytes * MOST_RESIDENT_BLOCKS);
+  unsigned char *shared = aligned_alloc(GUARD_BYTES, slot_bytes * resident);
   if (!shared) return false;
-  unsigned resident = launch->blocks < MOST_RESIDENT_BLOCKS ? launch->blocks : MOST_RESIDENT_BLOCKS;
   for (unsigned i = 0; i < resident; i++) {
     block *slot = &state.blocks[i];
     slot->shared = shared + i * slot_bytes;
@@ -210,5 +232,5 @@ bool grid_run(const grid *launch) {
   }
   free(shared);
   state.launch = NULL;
-  return intact && !state.fibers_alive;
+  return intact && !state.whole.alive;
 }

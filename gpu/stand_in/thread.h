@@ -18,7 +18,8 @@ typedef struct lane_words {
   uint32_t word[6];
 } lane_words;
 
-// These four wait for the threads that have not exited.
+// These five wait for the threads that have not exited.
+void grid_barrier(void); // only in a cooperative launch
 void block_barrier(void);
 void warp_barrier(void);
 uint32_t warp_shuffle_xor(uint32_t value, unsigned mask);
