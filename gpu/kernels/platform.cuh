@@ -224,12 +224,12 @@ struct Carry {
 
   uint32_t add(uint32_t a, uint32_t b, bool first) {
     uint64_t sum = uint64_t{a} + b + (flag && !first);
-    flag = sum >> 32;
+    flag = sum >> 32 && (uint64_t{a} + b != UINT32_MAX || carry_ripples());
     return sum;
   }
   uint32_t subtract(uint32_t a, uint32_t b, bool first) {
     uint64_t difference = uint64_t{a} - b - (flag && !first);
-    flag = difference >> 32;
+    flag = difference >> 32 && (a != b || carry_ripples());
     return difference;
   }
   void multiply_add(uint32_t &low, uint32_t &high, uint32_t a, uint32_t b, bool first) {

@@ -2,6 +2,7 @@
 // missing barrier gives wrong results. A thread gets a stack only when it starts, and usually the one just vacated.
 #include "gpu/stand_in/grid.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -35,7 +36,7 @@ typedef struct block {
 
 struct fiber {
   block *home;
-  unsigned index, shuffles;
+  unsigned index, shuffles, barriers;
   void *suspended; // its stack pointer; null before it starts
   fiber *next_waiter;
 };
@@ -49,6 +50,7 @@ static struct {
   fiber fibers[MOST_FIBERS], *ready[MOST_FIBERS], *current;
   unsigned ready_count, stacks_used, vacant_count;
   void *vacant[MOST_FIBERS], *host;
+  bool drops_barrier, drops_carries;
 } state;
 
 static unsigned char (*stacks)[STACK_BYTES];
@@ -159,7 +161,10 @@ void grid_barrier(void) {
   if (!state.launch->together) __builtin_trap();
   wait_at(&state.whole);
 }
-void block_barrier(void) { wait_at(&state.current->home->all); }
+bool carry_ripples(void) { return !state.drops_carries; }
+void block_barrier(void) {
+  if (!state.drops_barrier || ++state.current->barriers != 2) wait_at(&state.current->home->all);
+}
 void warp_barrier(void) { wait_at(&state.current->home->warps[state.current->index / WARP]); }
 
 const lane_words *warp_gather(lane_words mine) {
@@ -199,12 +204,20 @@ static bool reserve_stacks(void) {
   return true;
 }
 
+// Faults for the tests of the tests. Each variable is a pattern for the symbols of the kernels that get its fault.
+static bool is_planted(const char *variable) {
+  const char *pattern = getenv(variable);
+  return pattern && fnmatch(pattern, state.launch->kernel->symbol, 0) == 0;
+}
+
 bool grid_run(const grid *launch) {
   const unsigned resident =
       launch->together || launch->blocks < USUAL_RESIDENT_BLOCKS ? launch->blocks : USUAL_RESIDENT_BLOCKS;
   if (resident > MOST_RESIDENT_BLOCKS || resident * launch->threads > MOST_FIBERS || !reserve_stacks()) return false;
   state.whole = (barrier){0};
   state.launch = launch;
+  state.drops_barrier = is_planted("ZKPOLY_STAND_IN_DROP_BARRIER");
+  state.drops_carries = is_planted("ZKPOLY_STAND_IN_DROP_CARRIES");
   state.random = launch->seed;
   state.idle_spins = 0;
   state.blocks_started = state.ready_count = state.stacks_used = state.vacant_count = 0;
