@@ -36,6 +36,9 @@ typedef struct gpu_device {
 
   CUstream service_stream; // for tables and clearing; non-blocking, so it never meets the host's work
   CUmemoryPool pool;
+  pthread_mutex_t trimming; // keeps a workspace from returning to the pool between its clearing and its release
+  struct retired_memory *_Atomic retired;
+  _Atomic uint64_t retired_bytes;
   table_cache *tables; // its owner is this device, and its tables are device memory
 
   pthread_mutex_t loading; // guards the rest
@@ -88,7 +91,7 @@ zkpoly_status gpu_allocate_table(gpu_device *device, uint64_t bytes, void **tabl
 zkpoly_status gpu_finish_service(gpu_device *device, zkpoly_error *error);
 // The table is complete on return.
 zkpoly_status gpu_upload_table(gpu_device *device, const void *host, uint64_t bytes, void **table, zkpoly_error *error);
-// Waits for pending work. Null does nothing.
+// Safe with work pending, and seldom waits. Null does nothing.
 void gpu_free_table(gpu_device *device, void *table);
 
 // Enqueues writing zeros.

@@ -119,10 +119,7 @@ static void close_device(backend *self) {
   bool entered = has_context && enter(self, true, &token, NULL) == ZKPOLY_OK;
   if (device->tables) table_cache_destroy(device->tables);
   if (has_context) {
-    if (device->pool) {
-      (void)gpu_pool_trim(device, NULL);
-      (void)device->cuda.pool_destroy(device->pool);
-    }
+    gpu_pool_destroy(device);
     gpu_kernels_unload(device);
     gpu_stream_destroy(self, device->service_stream);
     if (entered) leave(self, token);
@@ -234,7 +231,10 @@ static zkpoly_status open_device(gpu_device *device, int32_t ordinal, zkpoly_err
 zkpoly_status gpu_open(int32_t device, backend **opened, zkpoly_error *error) {
   gpu_device *self = malloc(sizeof *self);
   if (!self) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for the GPU backend");
-  *self = (gpu_device){.base.call = &functions, .process = getpid(), .loading = PTHREAD_MUTEX_INITIALIZER};
+  *self = (gpu_device){.base.call = &functions,
+                       .process = getpid(),
+                       .trimming = PTHREAD_MUTEX_INITIALIZER,
+                       .loading = PTHREAD_MUTEX_INITIALIZER};
   zkpoly_status status = open_device(self, device, error);
   if (status == ZKPOLY_OK) {
     *opened = &self->base;

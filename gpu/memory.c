@@ -1,6 +1,7 @@
 #include "gpu/memory.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,16 @@
 
 // The driver maps device memory in pages of this size.
 enum { PAGE_BYTES = 2 << 20 };
+// Tables are freed together once they add up to this, each counting for at least the second.
+enum { MOST_RETIRED_BYTES = 16 << 20, LEAST_TABLE_BYTES = 1 << 10 };
+
+// Memory whose owner is done with it, but which pending work may still use.
+typedef struct retired_memory {
+  struct retired_memory *next;
+  void *memory;
+  uint64_t bytes;
+  bool pinned, secret;
+} retired_memory;
 
 // What the driver knows of a pointer; all zero for ordinary host memory.
 typedef struct pointer_facts {
@@ -94,12 +105,6 @@ zkpoly_status gpu_upload_table(gpu_device *device, const void *host, uint64_t by
   return status;
 }
 
-void gpu_free_table(gpu_device *device, void *table) {
-  if (!table || gpu_inherited(device)) return;
-  (void)device->cuda.context_synchronize();
-  (void)device->cuda.free(device_address(table));
-}
-
 zkpoly_status gpu_allocate(backend *self, uint32_t space, uint64_t bytes, void **memory, zkpoly_error *error) {
   gpu_device *device = gpu_of(self);
   if (space == ZKPOLY_SPACE_DEVICE) return gpu_allocate_table(device, bytes, memory, error);
@@ -109,21 +114,67 @@ zkpoly_status gpu_allocate(backend *self, uint32_t space, uint64_t bytes, void *
 }
 
 // Nothing here can be reported, and a step that fails must not stop the next.
-void gpu_release(backend *self, uint32_t space, void *memory) {
-  gpu_device *device = gpu_of(self);
-  if (!memory || gpu_inherited(device)) return;
-  (void)device->cuda.context_synchronize();
-  pointer_facts facts;
-  (void)find_pointer(device, memory, &facts, NULL);
-  uint64_t bytes = facts.start == device_address(memory) ? facts.bytes : 0;
-  if (space == ZKPOLY_SPACE_DEVICE) {
-    (void)gpu_clear(device, memory, bytes, device->service_stream, NULL);
-    (void)gpu_finish_service(device, NULL);
-    (void)device->cuda.free(device_address(memory));
-  } else {
-    explicit_bzero(memory, bytes);
-    (void)device->cuda.free_pinned(memory);
+static void release_now(gpu_device *device, const retired_memory *block) {
+  if (block->pinned) {
+    explicit_bzero(block->memory, block->bytes);
+    (void)device->cuda.free_pinned(block->memory);
+    return;
   }
+  if (block->secret) {
+    (void)gpu_clear(device, block->memory, block->bytes, device->service_stream, NULL);
+    (void)gpu_finish_service(device, NULL);
+  }
+  (void)device->cuda.free(device_address(block->memory));
+}
+
+static zkpoly_status wait_for_device(gpu_device *device, zkpoly_error *error) {
+  return driver_check(&device->cuda, device->cuda.context_synchronize(), "finish its work", error);
+}
+
+static void add_retired(gpu_device *device, retired_memory *block) {
+  device->retired_bytes += larger(block->bytes, LEAST_TABLE_BYTES);
+  block->next = atomic_load(&device->retired);
+  while (!atomic_compare_exchange_weak(&device->retired, &block->next, block)) continue;
+}
+
+// The wait fails while a stream is being captured. Work may then be pending, so the memory stays for a later turn.
+static zkpoly_status release_retired(gpu_device *device, bool is_last_turn, zkpoly_error *error) {
+  retired_memory *list = atomic_exchange(&device->retired, NULL);
+  zkpoly_status status = wait_for_device(device, error);
+  while (list) {
+    retired_memory *block = list;
+    list = block->next;
+    device->retired_bytes -= larger(block->bytes, LEAST_TABLE_BYTES);
+    if (status == ZKPOLY_OK || status == ZKPOLY_DEVICE_LOST || is_last_turn) {
+      release_now(device, block);
+      free(block);
+    } else {
+      add_retired(device, block);
+    }
+  }
+  return status;
+}
+
+static void retire(gpu_device *device, retired_memory block) {
+  if (!block.memory || gpu_inherited(device)) return;
+  pointer_facts facts;
+  (void)find_pointer(device, block.memory, &facts, NULL);
+  block.bytes = facts.start == device_address(block.memory) ? facts.bytes : 0;
+  retired_memory *listed = malloc(sizeof *listed);
+  if (!listed) {
+    (void)wait_for_device(device, NULL);
+    release_now(device, &block);
+    return;
+  }
+  *listed = block;
+  add_retired(device, listed);
+  if (block.secret || device->retired_bytes > MOST_RETIRED_BYTES) (void)release_retired(device, false, NULL);
+}
+
+void gpu_free_table(gpu_device *device, void *table) { retire(device, (retired_memory){.memory = table}); }
+
+void gpu_release(backend *self, uint32_t space, void *memory) {
+  retire(gpu_of(self), (retired_memory){.memory = memory, .pinned = space != ZKPOLY_SPACE_DEVICE, .secret = true});
 }
 
 zkpoly_status gpu_pool_create(gpu_device *device, zkpoly_error *error) {
@@ -162,16 +213,35 @@ static zkpoly_status clear_idle_pages(gpu_device *device, zkpoly_error *error) {
     status = gpu_borrow(&device->base, PAGE_BYTES, device->service_stream, &pages[i], error);
     if (status == ZKPOLY_OK) status = gpu_clear(device, pages[i], PAGE_BYTES, device->service_stream, error);
   }
-  for (uint64_t i = 0; i < count; i++) gpu_give_back(&device->base, pages[i], device->service_stream);
+  for (uint64_t i = 0; i < count && pages[i]; i++) {
+    (void)device->cuda.pool_free(device_address(pages[i]), device->service_stream);
+  }
   free((void *)pages);
   TRY(status);
   return gpu_finish_service(device, error);
 }
 
-zkpoly_status gpu_pool_trim(gpu_device *device, zkpoly_error *error) {
-  TRY(driver_check(&device->cuda, device->cuda.context_synchronize(), "finish its work", error));
+static zkpoly_status trim_locked(gpu_device *device, zkpoly_error *error) {
+  uint64_t idle = 0;
+  TRY(pool_idle_bytes(device, &idle, error));
+  if (!idle && !atomic_load(&device->retired)) return ZKPOLY_OK;
+  TRY(release_retired(device, false, error));
   TRY(clear_idle_pages(device, error));
   return GPU_CALL(device, "trim a pool", error, pool_trim, device->pool, 0);
+}
+
+zkpoly_status gpu_pool_trim(gpu_device *device, zkpoly_error *error) {
+  pthread_mutex_lock(&device->trimming);
+  zkpoly_status status = trim_locked(device, error);
+  pthread_mutex_unlock(&device->trimming);
+  return status;
+}
+
+void gpu_pool_destroy(gpu_device *device) {
+  if (!device->pool) return;
+  (void)release_retired(device, true, NULL);
+  (void)clear_idle_pages(device, NULL);
+  (void)device->cuda.pool_destroy(device->pool);
 }
 
 zkpoly_status gpu_free_bytes(backend *self, uint64_t *bytes, zkpoly_error *error) {
@@ -195,7 +265,11 @@ zkpoly_status gpu_borrow(backend *self, uint64_t bytes, void *stream, void **mem
 }
 
 void gpu_give_back(backend *self, void *memory, void *stream) {
-  if (memory) (void)gpu_of(self)->cuda.pool_free(device_address(memory), stream);
+  if (!memory) return;
+  gpu_device *device = gpu_of(self);
+  pthread_mutex_lock(&device->trimming);
+  (void)device->cuda.pool_free(device_address(memory), stream);
+  pthread_mutex_unlock(&device->trimming);
 }
 
 zkpoly_status gpu_copy(backend *self, const copy_region *region, void *stream, zkpoly_error *error) {

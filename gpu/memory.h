@@ -5,8 +5,10 @@
 #include "gpu/device.h"
 
 zkpoly_status gpu_pool_create(gpu_device *device, zkpoly_error *error);
-// Waits for pending work, then clears and releases the memory that nobody has borrowed.
+// Releases freed tables and the memory that nobody has borrowed. If there is any, it waits for the whole device.
 zkpoly_status gpu_pool_trim(gpu_device *device, zkpoly_error *error);
+// Waits for the whole device, and releases all.
+void gpu_pool_destroy(gpu_device *device);
 
 zkpoly_status gpu_free_bytes(backend *self, uint64_t *bytes, zkpoly_error *error);
 zkpoly_status gpu_allocate(backend *self, uint32_t space, uint64_t bytes, void **memory, zkpoly_error *error);
