@@ -31,6 +31,7 @@ static gpu_family family_of(gpu_kernel_name name) {
 static zkpoly_status load_locked(gpu_device *device, field_width width, gpu_kernel_name name, zkpoly_error *error) {
   if (device->kernels[width][name]) return ZKPOLY_OK;
   const gpu_family family = family_of(name);
+  if (!modules[width][family].image) return FAIL(error, ZKPOLY_UNSUPPORTED, "the GPU has no kernels for this modulus");
   if (!device->modules[width][family]) {
     CUmodule module = NULL;
     TRY(GPU_CALL(device, "load the kernels", error, module_load, &module, modules[width][family].image));
@@ -46,13 +47,18 @@ static zkpoly_status load_locked(gpu_device *device, field_width width, gpu_kern
   return ZKPOLY_OK;
 }
 
-zkpoly_status gpu_kernel_load(gpu_device *device, field_width width, gpu_kernel_name name, gpu_kernel *kernel,
-                              zkpoly_error *error) {
+zkpoly_status gpu_built_in_kernel(gpu_device *device, field_width width, gpu_kernel_name name, gpu_kernel *kernel,
+                                  zkpoly_error *error) {
   pthread_mutex_lock(&device->loading);
   zkpoly_status status = load_locked(device, width, name, error);
   *kernel = device->kernels[width][name];
   pthread_mutex_unlock(&device->loading);
   return status;
+}
+
+zkpoly_status gpu_field_kernel(gpu_device *device, const field *f, gpu_kernel_name name, gpu_kernel *kernel,
+                               zkpoly_error *error) {
+  return gpu_built_in_kernel(device, f->width, name, kernel, error);
 }
 
 void gpu_kernels_unload(gpu_device *device) {

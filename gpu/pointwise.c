@@ -126,24 +126,25 @@ static element correction_of(const job *work) {
   return correction;
 }
 
-static void write_scalar(const pointwise_step *self, kernel_scalar *to, const extended *x, element scale) {
+static void write_scalar(const pointwise_step *self, uint32_t *to, const extended *x, element scale) {
   const field *f = self->field;
   unsigned copies = self->packed_rows * self->packed_columns;
   for (unsigned k = 0; k < self->arguments.extension.degree * copies; k++) {
-    gpu_plain_words(f, to->part[k], element_multiply(f, x->part[copies > 1 ? 0 : k], scale));
+    gpu_plain_words(f, to + (size_t)k * field_words(f), element_multiply(f, x->part[copies > 1 ? 0 : k], scale));
   }
 }
 
 // Neighbouring rows in one value each have their own power, and the kernel counts rows in whole values.
 static void spread_powers(const pointwise_step *self, pointwise_arguments *arguments, element factor, element ratio) {
   const field *f = self->field;
-  unsigned count = self->packed_rows;
+  const unsigned count = self->packed_rows, words = field_words(f);
   element neighbour = arguments->reversed ? element_power(f, ratio, arguments->rows) : ratio;
   element whole = arguments->reversed ? ratio : element_power(f, ratio, count);
   factor = element_multiply(f, factor, self->correction);
   for (unsigned i = 0; i < count; i++, factor = element_multiply(f, factor, neighbour)) {
-    gpu_plain_words(f, arguments->factor.part[arguments->reversed ? reverse_bits(i, floor_log2(count)) : i], factor);
-    gpu_montgomery_words(f, arguments->ratio.part[i], whole);
+    const uint64_t part = arguments->reversed ? reverse_bits(i, floor_log2(count)) : i;
+    gpu_plain_words(f, POINTWISE_FACTOR(*arguments) + part * words, factor);
+    gpu_montgomery_words(f, POINTWISE_RATIO(*arguments, words) + part * words, whole);
   }
 }
 
@@ -178,8 +179,8 @@ static zkpoly_status run_pointwise(gpu_device *device, const gpu_step *base, con
   if (self->kind == JOB_POWERS && self->packed_rows > 1) {
     spread_powers(self, &arguments, factor->part[0], ratio->part[0]);
   } else {
-    write_scalar(self, &arguments.factor, factor, self->correction);
-    if (self->kind == JOB_POWERS) write_scalar(self, &arguments.ratio, ratio, f->radix);
+    write_scalar(self, POINTWISE_FACTOR(arguments), factor, self->correction);
+    if (self->kind == JOB_POWERS) write_scalar(self, POINTWISE_RATIO(arguments, field_words(f)), ratio, f->radix);
   }
   if (self->inner) return run_in_two_passes(device, self, &arguments, data->workspace, stream, error);
   return gpu_launch(device, self->kernel, self->blocks, self->threads, self->shared_bytes, &arguments, stream, error);
@@ -233,7 +234,7 @@ static zkpoly_status plan_pointwise(gpu_device *device, const job *work, pointwi
   plan_grid(device, self, algebra);
   TRY(plan_second_pass(device, self, error));
   unsigned first = work->kind == JOB_INVERT ? KERNEL_invert_single : KERNEL_pointwise_single;
-  return gpu_kernel_load(device, f->width, (gpu_kernel_name)(first + algebra), &self->kernel, error);
+  return gpu_kernel_load(device, f, (gpu_kernel_name)(first + algebra), &self->kernel, error);
 }
 
 zkpoly_status gpu_pointwise_prepare(gpu_device *device, const job *work, gpu_step **prepared, zkpoly_error *error) {

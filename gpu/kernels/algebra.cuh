@@ -18,36 +18,46 @@
 template <class F>
 constexpr bool IS_SMALL = F::WORDS < 4;
 
-template <int N>
-OUTLINED Words<N> multiply_by_call(const field_constants &field, Words<N> a, Words<N> b) {
-  return Multiword<N>(field).multiply(a, b);
+template <class F, class Element>
+OUTLINED Element multiply_by_call(const field_constants &field, Element a, Element b) {
+  return F(field).multiply(a, b);
 }
 
 // A call costs little beside a wide product, and one copy of that compiles far faster than dozens.
-template <int N>
-struct CompactMultiword : PrimeField<CompactMultiword<N>, N> {
-  using Element = Words<N>;
-  using PrimeField<CompactMultiword, N>::PrimeField;
+template <class F>
+struct CompactMultiword : PrimeField<CompactMultiword<F>, F::WORDS> {
+  using Element = typename F::Element;
+  using PrimeField<CompactMultiword, F::WORDS>::PrimeField;
 
-  DEVICE Multiword<N> inlined() const { return Multiword<N>(this->constants); }
+  DEVICE F inlined() const { return F(this->constants); }
   DEVICE Element add(const Element &a, const Element &b) const { return inlined().add(a, b); }
   DEVICE Element subtract(const Element &a, const Element &b) const { return inlined().subtract(a, b); }
-  DEVICE Element multiply(const Element &a, const Element &b) const { return multiply_by_call(this->constants, a, b); }
+  DEVICE Element multiply(const Element &a, const Element &b) const {
+    return multiply_by_call<F>(this->constants, a, b);
+  }
   DEVICE Element reduce(const Element &x) const { return inlined().is_reduced(x) ? x : multiply(x, this->one()); }
 };
 
 template <class F>
-using Compact = std::conditional_t<IS_SMALL<F>, F, CompactMultiword<F::WORDS>>;
+struct Compacted {
+  using Field = F;
+};
+template <int N, bool Full>
+struct Compacted<Multiword<N, Full>> {
+  using Field = CompactMultiword<Multiword<N, Full>>;
+};
+template <class F>
+using Compact = typename Compacted<F>::Field;
 
-// Our own memory is aligned to 16 bytes, unlike a caller's.
+// Our own memory is aligned to whole packets, unlike a caller's.
 template <int N>
 DEVICE Words<N> load_aligned(const Words<N> *address) {
-  return Words<N>::template gather<Words<N>::PACKET, Cache::Default>(address, 16);
+  return Words<N>::template gather<Words<N>::PACKET, Cache::Default>(address, 4 * Words<N>::PACKET);
 }
 
 template <int N>
 DEVICE void store_aligned(Words<N> *address, const Words<N> &x) {
-  x.template scatter<Words<N>::PACKET, Cache::Default>(address, 16);
+  x.template scatter<Words<N>::PACKET, Cache::Default>(address, 4 * Words<N>::PACKET);
 }
 
 DEVICE uint32_t reversed_index(uint32_t index, unsigned bits) { return bits ? reversed_word(index) >> (32 - bits) : 0; }
@@ -159,8 +169,8 @@ struct Independent {
     each([&](unsigned k) { f.store(to + k * array.part_stride, x.part[k]); });
   }
 
-  DEVICE Value scalar(const kernel_scalar &x) const {
-    return make([&](unsigned k) { return F::from_words(x.part[k]); });
+  DEVICE Value scalar(const uint32_t *words) const {
+    return make([&](unsigned k) { return F::from_words(words + k * F::WORDS); });
   }
   DEVICE Value zero() const {
     return make([&](unsigned) { return f.zero(); });
@@ -222,12 +232,14 @@ struct Binomial : Extension<F, N, true> {
     const Value wrapped = this->scale(y, F::from_words(this->extension.top_power));
     return this->make([&](int k) {
       auto partner = [&](int i) { return i <= k ? y.part[k - i] : wrapped.part[N + k - i]; };
-      if constexpr (F::WORDS == 1) {
+      if constexpr (std::is_same_v<F, Field31>) {
         uint64_t sum = 0;
         repeat<N, true>([&](int i) { sum += uint64_t{x.part[i].word[0]} * partner(i).word[0]; });
         return divide_by_radix(f, sum);
       } else {
-        return f.add(f.multiply(x.part[0], partner(0)), f.multiply(x.part[1], partner(1)));
+        auto sum = f.multiply(x.part[0], partner(0));
+        repeat<N - 1, true>([&](int i) { sum = f.add(sum, f.multiply(x.part[i + 1], partner(i + 1))); });
+        return sum;
       }
     });
   }

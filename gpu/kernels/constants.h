@@ -6,6 +6,16 @@
 
 #define KERNEL_MAX_WORDS 12
 
+// The build sets this to a kernel's own words. An array that ends the arguments and is sized by it is then only as long
+// as that kernel needs, which shortens the launch.
+#ifndef KERNEL_WORDS
+#define KERNEL_WORDS KERNEL_MAX_WORDS
+#endif
+
+// The widest access that an element of so many words divides into.
+#define PACKET_WORDS(words) ((words) % 4 == 0 ? 4 : (words) % 2 == 0 ? 2 : 1)
+#define PACKET_BYTES_OF(bytes) (4 * PACKET_WORDS((bytes) / 4))
+
 // R is the Montgomery radix: 2 to the element's size in bits.
 typedef struct field_constants {
   uint32_t modulus[KERNEL_MAX_WORDS];

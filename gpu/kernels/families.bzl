@@ -1,6 +1,14 @@
 """The families of kernels in list.h. A module is one family compiled for one width."""
 
-_WIDTHS = ["31", "GOLDILOCKS", "64", "256", "384"]
+# The words and the kind of modulus, by the suffix of a field_width.
+_ARITHMETIC = {
+    "31": (1, "Spare"),
+    "GOLDILOCKS": (2, "Goldilocks"),
+    "64": (2, "Spare"),
+    "256": (8, "Spare"),
+    "384": (12, "Spare"),
+}
+_WIDTHS = _ARITHMETIC.keys()
 
 _ALGEBRA = ["algebra*", "operand*"]
 _EARLY = "early_launch.cuh"
@@ -9,7 +17,7 @@ _TILES = ["power_table*", "tile*"]
 
 # Each has its built-in widths, and the headers that it needs beside those which no family claims.
 _FAMILIES = {
-    "matrix": (_WIDTHS, _ALGEBRA + ["matrix*"]),
+    "matrix": (_WIDTHS, _ALGEBRA + [_EARLY, "matrix*"]),
     "pointwise": (_WIDTHS, _ALGEBRA + ["invert*", "pointwise*"]),
     "small": (_WIDTHS, _ROUNDS + [_EARLY, "small*"]),
     "tensor": (["256"], _ROUNDS + _TILES + [_EARLY, "tensor*"]),
@@ -18,13 +26,22 @@ _FAMILIES = {
 
 FAMILIES = _FAMILIES.keys()
 
-MODULES = [struct(
-    name = "%s_%s" % (family, width),
-    family = family,
-    width = width,
-    needs_hopper_ptx = _EARLY in patterns,
-    defines = ["KERNEL_FAMILY=" + family, "KERNELS=%s_KERNELS" % family.upper(), "KERNEL_WIDTH=" + width],
-) for family, (widths, patterns) in _FAMILIES.items() for width in widths]
+def _module(family, width, words, modulus):
+    return struct(
+        name = "%s_%s" % (family, width),
+        family = family,
+        width = width,
+        needs_hopper_ptx = _EARLY in _FAMILIES[family][1],
+        defines = [
+            "KERNEL_FAMILY=" + family,
+            "KERNELS=%s_KERNELS" % family.upper(),
+            "KERNEL_WIDTH=" + width,
+            "KERNEL_WORDS=%d" % words,
+            "KERNEL_MODULUS=" + modulus,
+        ],
+    )
+
+MODULES = [_module(family, width, *_ARITHMETIC[width]) for family, (widths, _) in _FAMILIES.items() for width in widths]
 
 def family_headers(family):
     """What a family may include, so that a change to another does not rebuild it."""

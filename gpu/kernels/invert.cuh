@@ -140,7 +140,7 @@ DEVICE void invert_threads_products(const A &algebra, const invert_arguments &jo
   if (!IS_SMALL<typename A::F> && job.b.parts) return algebra.store(job.b, A::address(job.b, row, 0), product);
   const Value inverse = !IS_SMALL<typename A::F> && job.c.parts
                             ? algebra.load_raw(job.c, A::address(job.c, row, 0))
-                            : divide_one(algebra, A::F::from_words(job.factor.part[0]), product);
+                            : divide_one(algebra, A::F::from_words(POINTWISE_FACTOR(job)), product);
   batch.invert_each(algebra, inverse, get, [&](int i, const Value &x) { products[32 * i + lane] = x; });
 }
 

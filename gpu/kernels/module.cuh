@@ -1,4 +1,4 @@
-// One family's kernels for one width. The build sets KERNEL_FAMILY and KERNEL_WIDTH, and KERNELS to the family's list.
+// One family's kernels for one width. families.bzl sets the KERNEL_ macros, and KERNELS to the family's list.
 #pragma once
 
 #include "gpu/kernels/arithmetic.cuh"
@@ -14,4 +14,4 @@
 
 #define KERNEL_SYMBOL(name) PASTE(zkpoly_##name##_, KERNEL_WIDTH)
 
-using F = PASTE(FieldOfWidth, KERNEL_WIDTH);
+using F = Arithmetic<KERNEL_WORDS, Modulus::KERNEL_MODULUS>::Field;

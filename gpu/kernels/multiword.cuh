@@ -1,4 +1,4 @@
-// Primes of an even number of words whose top bit is clear.
+// Primes of an even number of words. A full one has its top bit set, so a value below 2p needs one more bit.
 #pragma once
 
 #include "gpu/kernels/prime_field.cuh"
@@ -32,23 +32,27 @@ struct Reduction {
     carry_pending = true;
   }
 
-  // After a division, for a value below 2^(32 N).
+  // The low N words, after a division.
   DEVICE Words<N> result() {
     Words<N> x = {{even[0]}};
     UNROLLED for (int i = 1; i < N; i++) x.word[i] = carry.add(even[i], odd[i - 1], false);
     return x;
   }
+
+  // The next word, straight after those.
+  DEVICE uint32_t overflow() { return carry.add(even[N], 0, false); }
 };
 
-template <int N>
-struct Multiword : PrimeField<Multiword<N>, N> {
+template <int N, bool Full = false>
+struct Multiword : PrimeField<Multiword<N, Full>, N> {
   using Element = Words<N>;
   using PrimeField<Multiword, N>::PrimeField;
 
-  // From [0, 2p) to [0, p).
-  DEVICE Element tighten(Element x) const {
+  // From [0, 2p) to [0, p). Only a full prime's values overflow their words.
+  DEVICE Element tighten(Element x, uint32_t overflow = 0) const {
     uint32_t borrow;
     Element less = x.minus(this->modulus(), borrow);
+    borrow += overflow;
     UNROLLED for (int i = 0; i < N; i++) x.word[i] = borrow ? x.word[i] : less.word[i];
     return x;
   }
@@ -62,7 +66,12 @@ struct Multiword : PrimeField<Multiword<N>, N> {
   // Provers' values are reduced already, so the product hardly ever runs.
   DEVICE Element reduce(const Element &x) const { return is_reduced(x) ? x : multiply(x, this->one()); }
 
-  DEVICE Element add(const Element &a, const Element &b) const { return tighten(a + b); }
+  DEVICE Element add(const Element &a, const Element &b) const {
+    if constexpr (!Full) return tighten(a + b);
+    uint32_t overflow;
+    const Element sum = a.plus(b, overflow);
+    return tighten(sum, overflow);
+  }
 
   DEVICE Element subtract(const Element &a, const Element &b) const {
     uint32_t borrow;
@@ -75,12 +84,20 @@ struct Multiword : PrimeField<Multiword<N>, N> {
   // piece(k) is w 2^(32 L k) 2^(32 D), for the D divisions made here: N for one piece, else L + 1.
   template <int Pieces, class Piece>
   DEVICE Element times_known(const Element &x, Piece piece) const {
-    return tighten(loosely_times_known<Pieces>(x, piece));
+    Reduction<N> sum = reduction<Pieces>(x, piece);
+    const Element low = sum.result();
+    return tighten(low, Full ? sum.overflow() : 0);
   }
 
   // The same, but only below 2p.
   template <int Pieces, class Piece>
   DEVICE Element loosely_times_known(const Element &x, Piece piece) const {
+    static_assert(!Full);
+    return reduction<Pieces>(x, piece).result();
+  }
+
+  template <int Pieces, class Piece>
+  DEVICE Reduction<N> reduction(const Element &x, Piece piece) const {
     constexpr int L = N / Pieces;
     Element multiples[Pieces];
     Reduction<N> sum;
@@ -92,7 +109,7 @@ struct Multiword : PrimeField<Multiword<N>, N> {
       sum.divide_by_word(this->constants);
     }
     if (Pieces > 1) sum.divide_by_word(this->constants); // from below (Pieces + 1) p to below 2p
-    return sum.result();
+    return sum;
   }
 
   DEVICE Element multiply(const Element &a, const Element &b) const {

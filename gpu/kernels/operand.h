@@ -38,10 +38,6 @@ typedef struct operand {
   uint32_t packed; // every element is one aligned 16-byte access
 } operand;
 
-typedef struct kernel_scalar {
-  uint32_t part[KERNEL_MAX_DEGREE][KERNEL_MAX_WORDS];
-} kernel_scalar;
-
 // As zkpoly_pair.
 typedef struct kernel_pair {
   uint32_t column, point;

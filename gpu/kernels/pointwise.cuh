@@ -41,7 +41,7 @@ DEVICE Value combine(const A &algebra, const pointwise_arguments &job, const Val
     case POINTWISE_SUBTRACT:
       return algebra.subtract(x, algebra.reduce(b));
     case POINTWISE_IS_ZERO:
-      return algebra.select(algebra.zeros(x), algebra.scalar(job.factor), algebra.zero());
+      return algebra.select(algebra.zeros(x), algebra.scalar(POINTWISE_FACTOR(job)), algebra.zero());
     case POINTWISE_RAISE:
       ROLLED for (unsigned i = 0; i < job.squarings; i++) x = algebra.multiply(x, x);
       break;
@@ -49,7 +49,7 @@ DEVICE Value combine(const A &algebra, const pointwise_arguments &job, const Val
       if (job.b.parts) x = algebra.multiply(x, algebra.reduce(b));
       if (job.c.parts) x = algebra.subtract(x, job.divides_c ? algebra.scale(c, {{1}}) : algebra.reduce(c));
   }
-  return job.has_factor ? algebra.multiply(x, algebra.scalar(job.factor)) : x;
+  return job.has_factor ? algebra.multiply(x, algebra.scalar(POINTWISE_FACTOR(job))) : x;
 }
 
 template <class A>
@@ -61,12 +61,12 @@ DEVICE void scale_by_powers(const A &algebra, const pointwise_arguments &job, co
   using Value = typename A::Value;
   constexpr int DEPTH = LOADS_AT_ONCE<A>;
   uint64_t index = job.reversed ? reversed_index(place.row, job.squarings) : place.row;
-  Value power = algebra.scalar(job.factor), advance = algebra.scalar(job.ratio);
+  Value power = algebra.scalar(POINTWISE_FACTOR(job)), advance = algebra.scalar(POINTWISE_RATIO(job, A::F::WORDS));
   ROLLED for (unsigned bit = 0; bit < job.squarings; bit++) {
     if (index >> bit & 1) power = algebra.multiply(power, advance);
     advance = algebra.multiply(advance, advance);
   }
-  if (job.reversed) advance = algebra.scalar(job.ratio);
+  if (job.reversed) advance = algebra.scalar(POINTWISE_RATIO(job, A::F::WORDS));
 
   ROLLED for (uint32_t first = 0; first < job.steps; first += DEPTH) {
     uint64_t rows[DEPTH];

@@ -5,6 +5,7 @@
 #include "gpu/kernels/operand.h"
 
 #define POINTWISE_THREADS 256
+#define POINTWISE_BLOCKS(words) ((words) > 12 ? 1 : (words) > 8 ? 2 : 3)
 // How many rows a thread loads at once, when values stay in registers.
 #define POINTWISE_DEPTH(parts) ((parts) > 1 ? 4 : 8)
 // How many values a thread inverts together. A block has as many warps, and one of those combines their products.
@@ -34,8 +35,12 @@ typedef struct pointwise_arguments {
   uint32_t log_steps;  // with `reversed`
   uint32_t divides_c;  // by the radix, as a b has been
   uint32_t has_factor; // the result is multiplied by `factor`; POWERS, IS_ZERO and inversion always use it
-  kernel_scalar factor, ratio;
+  uint32_t scalars[2 * KERNEL_MAX_DEGREE * KERNEL_WORDS];
 } pointwise_arguments;
+
+// Where each scalar starts. Its parts follow each other.
+#define POINTWISE_FACTOR(arguments) ((arguments).scalars)
+#define POINTWISE_RATIO(arguments, words) ((arguments).scalars + (uint64_t)KERNEL_MAX_DEGREE * (words))
 
 typedef pointwise_arguments invert_arguments;
 

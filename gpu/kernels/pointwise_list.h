@@ -6,14 +6,14 @@
 #include "gpu/kernels/invert.cuh"
 #endif
 
-#define POINTWISE_KERNELS(KERNEL)                                   \
-  KERNEL(pointwise_single, POINTWISE_THREADS, F::WORDS > 8 ? 2 : 3) \
-  KERNEL(pointwise_binomial, POINTWISE_THREADS, 3)                  \
-  KERNEL(pointwise_tabled, POINTWISE_THREADS, 1)                    \
-  KERNEL(pointwise_packed, POINTWISE_THREADS, 3)                    \
-  KERNEL(invert_single, POINTWISE_THREADS, F::WORDS > 8 ? 2 : 3)    \
-  KERNEL(invert_binomial, POINTWISE_THREADS, 3)                     \
-  KERNEL(invert_tabled, POINTWISE_THREADS, 1)                       \
+#define POINTWISE_KERNELS(KERNEL)                                         \
+  KERNEL(pointwise_single, POINTWISE_THREADS, POINTWISE_BLOCKS(F::WORDS)) \
+  KERNEL(pointwise_binomial, POINTWISE_THREADS, 3)                        \
+  KERNEL(pointwise_tabled, POINTWISE_THREADS, 1)                          \
+  KERNEL(pointwise_packed, POINTWISE_THREADS, 3)                          \
+  KERNEL(invert_single, POINTWISE_THREADS, POINTWISE_BLOCKS(F::WORDS))    \
+  KERNEL(invert_binomial, POINTWISE_THREADS, 3)                           \
+  KERNEL(invert_tabled, POINTWISE_THREADS, 1)                             \
   KERNEL(invert_packed, POINTWISE_THREADS, 3)
 
 #endif

@@ -40,8 +40,8 @@ struct PrimeField {
   DEVICE void accumulate(Sum &sum, const Element &a, const Element &b) const { sum.add(a, b); }
 
   // The sum divided by R, as if each product had been a Montgomery one.
-  DEVICE Element finish(const Sum &sum) const {
-    Words<2 * N + 1> total = sum.total();
+  DEVICE Element finish(const Sum &sum) const { return finish(sum.total()); }
+  DEVICE Element finish(const Words<2 * N + 1> &total) const {
     Element low = from_montgomery(from_words(total.word)), middle = self().reduce(from_words(total.word + N));
     return self().add(self().add(low, middle), to_montgomery(Element{{total.word[2 * N]}}));
   }

@@ -3,11 +3,12 @@
 
 #include "gpu/kernels/prime_field.cuh"
 
-template <class Word, class Double>
-struct SingleWord : PrimeField<SingleWord<Word, Double>, sizeof(Word) / 4> {
+// An element as one machine word.
+template <class Self, class Word>
+struct OneWord : PrimeField<Self, sizeof(Word) / 4> {
   static constexpr int BITS = 8 * sizeof(Word);
   using Element = Words<BITS / 32>;
-  using PrimeField<SingleWord, BITS / 32>::PrimeField;
+  using PrimeField<Self, BITS / 32>::PrimeField;
 
   static DEVICE Word join(Element x) {
     if constexpr (BITS == 64) return Word{x.word[1]} << 32 | x.word[0];
@@ -23,6 +24,14 @@ struct SingleWord : PrimeField<SingleWord<Word, Double>, sizeof(Word) / 4> {
   DEVICE Word negated_prime() const { return join(Element::from(this->constants.negated_modulus)); }
   DEVICE Word negated_inverse() const { return join(Element::from(this->constants.negated_inverse)); }
   DEVICE Word unit_quotient() const { return join(Element::from(this->constants.unit_quotient)); }
+};
+
+template <class Word, class Double>
+struct SingleWord : OneWord<SingleWord<Word, Double>, Word> {
+  using Base = OneWord<SingleWord, Word>;
+  using Base::Base, Base::BITS, Base::join, Base::split;
+  using Base::negated_inverse, Base::negated_prime, Base::prime, Base::unit_quotient;
+  using typename Base::Element;
 
   // From [0, 2p) to [0, p).
   DEVICE Word tighten(Word x) const { return add_then_min(x, negated_prime(), x); }

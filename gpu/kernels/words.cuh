@@ -1,11 +1,12 @@
 // Unsigned integers of N 32-bit words, lowest first, and their way to and from memory.
 #pragma once
 
+#include "gpu/kernels/constants.h"
 #include "gpu/kernels/platform.cuh"
 
 template <int N>
 struct Words {
-  static constexpr int PACKET = N % 4 == 0 ? 4 : N;
+  static constexpr int PACKET = PACKET_WORDS(N);
 
   uint32_t word[N];
 
@@ -54,6 +55,13 @@ struct Words {
   DEVICE Words operator+(Words other) const {
     Carry carry;
     UNROLLED for (int i = 0; i < N; i++) other.word[i] = carry.add(word[i], other.word[i], i == 0);
+    return other;
+  }
+
+  DEVICE Words plus(Words other, uint32_t &overflow) const {
+    Carry carry;
+    UNROLLED for (int i = 0; i < N; i++) other.word[i] = carry.add(word[i], other.word[i], i == 0);
+    overflow = carry.add(0, 0, false);
     return other;
   }
 
