@@ -46,6 +46,9 @@ typedef enum job_kind {
 //     (u, v) becomes (u + t[2^d + b] v, u - t[2^d + b] v), for u in the block's first half and v half a block later.
 // The inverse takes the layers backwards, with (u + v, (u - v) / t[2^d + b]), and divides by rows.
 
+// With a root that is not zero, JOB_EVALUATE takes a[i][j] as a polynomial's value at root^i, and gives its value at
+// ratio b[0][q]. Only a backend whose tuning has `weighs_values` is asked to, and never with pairs.
+
 // What is known when planning.
 typedef struct job {
   job_kind kind;

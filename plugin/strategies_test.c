@@ -113,6 +113,7 @@ static void values_are_opened_at_zero_and_inside_the_domain(void **state) {
   const zkpoly_pair pairs[] = {{0, 2}, {0, 1}, {0, 0}, {0, 2}};
   for (unsigned variant = 0; variant < 32; variant++) {
     zkpoly_context *context = open_context(backends[variant & 1], ZKPOLY_CONTEXT_VERIFY);
+    context->tune.weighs_values = false;
     bool wide = variant & 2;
     zkpoly_plan_desc desc = {.operation = ZKPOLY_OP_EVALUATE,
                              .field = quartic,
