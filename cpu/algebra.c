@@ -62,7 +62,8 @@ bool algebra_bind(algebra *a, const field *f, const kernels *k, bool extension) 
                  .lanes = k->lanes,
                  .lane_bits = floor_log2(k->lanes),
                  .vector_bytes = k->vector_bytes,
-                 .element_bytes = f->element_bytes};
+                 .element_bytes = f->element_bytes,
+                 .cramped = k->roomy_bits && f->bits > k->roomy_bits};
   size_t scales = extension ? f->degree * f->degree * f->degree : 0;
   size_t bytes = k->modulus_bytes + (4 + scales) * k->vector_bytes + sizeof(product_rule) + 7 * CACHE_LINE;
   arena memory = {(uintptr_t)aligned_alloc(CACHE_LINE, round_up(bytes, CACHE_LINE))};

@@ -15,6 +15,7 @@ typedef struct algebra {
   strip one, data_one;         // 1 as a multiplier and as data; a product with the second makes data of a multiplier
   strip from_plain, from_data; // a product with these makes a multiplier
   bool data_is_multiplier;
+  bool cramped;             // the kernels' lower limits apply
   const product_rule *rule; // null unless asked for
 } algebra;
 

@@ -146,7 +146,7 @@ static zkpoly_status prepare(backend *self, const job *work, step **prepared, zk
   cpu_step *own = calloc(1, kind->bytes);
   if (own) {
     *own = (cpu_step){.kind = kind, .work = *work, .pool = owner->pool, .cache = owner->tables};
-    const kernels *chosen = owner->level->by_width[work->field->width];
+    const kernels *chosen = kernels_for(owner->level, work->field);
     if (algebra_bind(&own->algebra, work->field, chosen, work->out.degree > 1) && kind->plan(own)) {
       *prepared = &own->base;
       return ZKPOLY_OK;

@@ -318,7 +318,7 @@ static void choose_chunks(dot *self) {
   if (work->kind == JOB_EVALUATE && !self->across && !self->from_values)
     bits = (unsigned)smaller(bits, (bits + floor_log2(self->block_units) + 4) / 2);
   if (self->from_values) bits = (unsigned)smaller(bits, VALUE_CHUNK_BITS + (self->across ? a->lane_bits : 0));
-  self->terms = smaller(1ULL << bits, MAX_DOT_TERMS);
+  self->terms = smaller(1ULL << bits, a->cramped ? CRAMPED_DOT_TERMS : MAX_DOT_TERMS);
   self->chunk_rows = self->terms * term_rows;
   self->chunks = divide_up(work->rows, self->chunk_rows);
   self->weight_vectors = divide_up(self->chunk_rows, a->lanes);
@@ -348,7 +348,8 @@ static bool plan_dot(cpu_step *base) {
   if (self->from_values) lagrange_take_walk(&self->values, &per_point);
   uint64_t fitting = larger(BLOCK_BYTES / per_point.next, 1);
   self->block_points = divide_up(points, divide_up(points, smaller(fitting, MAX_POINTS)));
-  self->tile_units = self->across ? smaller(BLOCK_BYTES / (self->terms * a->vector_bytes), self->block_units) : 1;
+  self->tile_units =
+      self->across ? smaller(divide_up(BLOCK_BYTES, self->terms * a->vector_bytes), self->block_units) : 1;
   if (is_narrow(self)) self->tile_units = self->units;
   self->unit_blocks = divide_up(self->units, self->block_units);
   self->blocks = work->pairs ? work->pair_count : self->unit_blocks * divide_up(points, self->block_points);

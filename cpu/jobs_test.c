@@ -10,7 +10,7 @@ static uint64_t draw_columns(trial_rig *rig, uint64_t most) {
 }
 
 // So that a trial's reference takes milliseconds.
-static uint64_t element_budget(const field *f) { return f->limbs > 1 ? 1 << 12 : 1 << 14; }
+static uint64_t element_budget(const field *f) { return f->limbs > 6 ? 1 << 10 : f->limbs > 1 ? 1 << 12 : 1 << 14; }
 
 // Mersenne31's transforms are on the circle, here on a twin coset that is not standard.
 static void draw_domain(trial_rig *rig, trial *given) {
@@ -117,7 +117,7 @@ static job_view draw_input(trial_rig *rig, const job *work, const job_view *like
 }
 
 static void try_pointwise(trial_rig *rig, const field *f, job_kind kind) {
-  uint64_t rows = 1ULL << draw(rig, 14 - f->limbs);
+  uint64_t rows = 1ULL << draw(rig, 14 - smaller(f->limbs, 6));
   bool reversed = draw(rig, 2);
   if (!reversed) rows += draw(rig, rows);
   extended ratio = draw_scalar(rig, f, draw_degree(rig, f)), factor = draw_scalar(rig, f, draw_degree(rig, f));

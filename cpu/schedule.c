@@ -151,7 +151,8 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
 
 // The most stages of a pass whose tile has this many vectors in each row.
 static unsigned fitting_stages(const algebra *a, uint64_t vectors) {
-  return (unsigned)smaller(1 + floor_log2(TILE_BYTES / (vectors * a->vector_bytes) - 1), MAX_STAGES);
+  return (unsigned)smaller(1 + floor_log2(TILE_BYTES / (vectors * a->vector_bytes) - 1),
+                           a->cramped ? CRAMPED_STAGES : MAX_STAGES);
 }
 
 // As few passes as fit the cache while leaving a line for every lane of every thread.

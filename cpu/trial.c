@@ -30,6 +30,18 @@ static const struct {
     {.modulus = {{0x2b400001, 0, 0, 1}}, .degree = 1},
     {.modulus = {{0xffffffffe9000001, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, INT64_MAX}}, .degree = 1},
     {.modulus = {{CIRCLE_MODULUS}}, .degree = 1},
+    {.modulus = {{0xfff00001}}, .degree = 2},
+    {.modulus = {{0xffffffffffe40001}}, .degree = 1},
+    {.modulus = {{0x110001, 1}}, .degree = 1},
+    {.modulus = {{0xffffffffff820001, UINT64_MAX}}, .degree = 2},
+    {.modulus = {{0xffffffffffa20001, UINT64_MAX, UINT64_MAX}}, .degree = 1},
+    {.modulus = {{0xffffffffffaf0001, UINT64_MAX, UINT64_MAX, UINT64_MAX}}, .degree = 1},
+    {.modulus = {{0x530001, 0, 0, 0, 0x80000000000}}, .degree = 1},
+    {.modulus = {{0xffffffffff990001, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX}}, .degree = 1},
+    {.modulus = {{0x110001, 0, 0, 0, 0, 0, 1}}, .degree = 1},
+    {.modulus = {{0xfffffffffe6d0001, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                  UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX}},
+     .degree = 1},
 };
 #define FIELDS (sizeof field_list / sizeof field_list[0])
 

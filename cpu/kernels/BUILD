@@ -1,24 +1,35 @@
 load("//tools/bazel:c.bzl", "c_library")
 
-_ARITHMETIC = {
+_WIDE_BITS = [
+    128,
+    256,
+    384,
+    768,
+]
+
+_LIMBS = {"limbs%d" % bits: ("limbs.h", bits // 64) for bits in _WIDE_BITS}
+
+_SCALARS = {"scalar%d" % bits: ("scalar.h", bits // 64) for bits in [64] + _WIDE_BITS}
+
+_ARITHMETIC = _LIMBS | _SCALARS | {
     "field31": ("field31.h", None),
     "goldilocks": ("goldilocks.h", None),
-    "limbs256": ("limbs.h", 4),
-    "limbs384": ("limbs.h", 6),
-    "scalar64": ("scalar.h", 1),
-    "scalar256": ("scalar.h", 4),
-    "scalar384": ("scalar.h", 6),
 }
+
+_ONE_LANE = [
+    "field31",
+    "goldilocks",
+]
 
 # Each level's compiler flags and arithmetic. levels.c must list the same.
 _LEVELS = {
-    "portable": ("", "field31 scalar64 scalar256 scalar384"),
-    "avx2": ("-mavx2 -mtune=haswell", "field31 goldilocks limbs256 limbs384"),
-    "avx512": ("-mavx512f", "field31 goldilocks limbs256 limbs384"),
-    "ifma": ("-mavx512f -mavx512ifma", "goldilocks limbs256 limbs384"),
+    "portable": ("", ["field31"] + _SCALARS.keys()),
+    "avx2": ("-mavx2 -mtune=haswell", _ONE_LANE + _LIMBS.keys()),
+    "avx512": ("-mavx512f", _ONE_LANE + _LIMBS.keys()),
+    "ifma": ("-mavx512f -mavx512ifma", ["goldilocks"] + _LIMBS.keys()),
 }
 
-_VARIANTS = [(level, name) for level in _LEVELS for name in _LEVELS[level][1].split(" ")]
+_VARIANTS = [(level, name) for level in _LEVELS for name in _LEVELS[level][1]]
 
 c_library(
     name = "interface",

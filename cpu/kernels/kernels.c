@@ -51,6 +51,9 @@ static void multiply_all(const void *m, void *out, const void *a, const void *b,
 const kernels KERNELS = {
     .lanes = LANES,
     .radix_bits = RADIX_BITS,
+#if CRAMPED
+    .roomy_bits = 64 * WORDS - 1,
+#endif
     .product_picoseconds = PRODUCT_PICOSECONDS,
     .vector_bytes = sizeof(vector),
     .table_bytes = table_bytes,

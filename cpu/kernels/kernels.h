@@ -15,7 +15,9 @@ enum {
   MAX_WOVEN = 8,
   SWEEP_PADDING = 2048 + 64, // bytes between planes, so that they use different sets of the cache
   MAX_STAGES = 12,           // of one call to `butterflies`
-  MAX_DOT_TERMS = 256        // of one call to `dot`
+  MAX_DOT_TERMS = 256,       // of one call to `dot`
+  CRAMPED_STAGES = 7,
+  CRAMPED_DOT_TERMS = 128
 };
 
 // Where the lanes of one vector are in memory.
@@ -117,6 +119,7 @@ typedef struct dot_task {
 
 typedef struct kernels {
   unsigned lanes, radix_bits;
+  unsigned roomy_bits;                 // if not 0, a longer prime leaves loose values room for only the CRAMPED limits
   unsigned sweep_stages, sweep_planes; // of a round, and of scratch memory
   unsigned product_picoseconds;        // roughly, for one vector; decides how many threads a job is worth
   size_t vector_bytes, modulus_bytes;

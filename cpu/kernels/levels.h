@@ -6,11 +6,13 @@
 
 typedef struct simd_level {
   const char *name, *description;
-  const kernels *by_width[WIDTH_COUNT];
+  const kernels *field31, *goldilocks, *wide[4]; // of 2, 4, 6 and 12 words
 } simd_level;
 
 enum { SIMD_LEVEL_COUNT = 4 };
 extern const simd_level simd_levels[SIMD_LEVEL_COUNT];
+
+const kernels *kernels_for(const simd_level *level, const field *f);
 
 // How many of them this processor runs.
 unsigned usable_simd_levels(void);

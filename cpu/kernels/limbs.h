@@ -1,6 +1,6 @@
-// Primes of WORDS words whose top bit is clear, cut into limbs that leave room for carries in 64-bit lanes.
+// Primes of 2 to WORDS words, cut into limbs that leave room for carries in 64-bit lanes.
 // A reduced value has carried limbs. A loose one has not, its top limb may have wrapped below zero, and it is below
-// 2^LOOSE_BITS: it starts below 2^(64 WORDS), and each of at most MAX_STAGES butterflies adds less than that.
+// 2^LOOSE_BITS: it starts below 2^(64 WORDS), and each of at most MAX_STAGES butterflies adds less than 2 p.
 #ifdef LEVEL_IFMA
 #define LIMB_BITS 52
 #define BORROW_BITS 58 // a product's limbs are below 2^BORROW_BITS
@@ -15,9 +15,10 @@
 #define DOT_PARTS 1
 #define GROUP_STAGES 1
 #define ROUND_STAGES 1
-#define LOOSE_BITS (64 * WORDS + 4)
-#define LIMBS ((LOOSE_BITS + LIMB_BITS - 1) / LIMB_BITS)
+#define LIMBS ((64 * WORDS + 4 + LIMB_BITS - 1) / LIMB_BITS)
 #define RADIX_BITS (LIMBS * LIMB_BITS)
+#define CRAMPED (RADIX_BITS == 64 * WORDS + 4)
+#define LOOSE_BITS (64 * WORDS + 5 - CRAMPED)
 #define LIMB_MASK ((UINT64_C(1) << LIMB_BITS) - 1)
 #define ESTIMATE_SHIFT (LOOSE_BITS - 29)
 
@@ -32,7 +33,7 @@ typedef struct modulus {
   words negated_inverse;
   words top_of_p;   // from ESTIMATE_SHIFT up
   words reciprocal; // just under 2^(ESTIMATE_SHIFT + reciprocal_shift) / p, of about 30 bits
-  unsigned reciprocal_shift;
+  unsigned reciprocal_shift, element_words;
   bool small; // p is too small for those
 } modulus;
 
@@ -70,23 +71,28 @@ INLINE vector from_words(const words *word) {
   return x;
 }
 
+// Words move in pairs. A last word that is alone takes the one before it along.
 INLINE vector read_lanes(const modulus *m, const char *const *at) {
-  (void)m;
-  words word[WORDS];
+  words word[WORDS] = {{0}};
   UNROLLED for (unsigned i = 0; i < WORDS; i += 2) {
-    words even = gather_blocks(at, 8 * i), odd = gather_blocks(at + 1, 8 * i);
-    word[i] = pair_low_words(even, odd);
-    word[i + 1] = pair_high_words(even, odd);
+    if (i && i >= m->element_words) continue;
+    bool alone = i && i + 1 == m->element_words;
+    words even = gather_blocks(at, 8 * (i - alone)), odd = gather_blocks(at + 1, 8 * (i - alone));
+    word[i] = alone ? pair_high_words(even, odd) : pair_low_words(even, odd);
+    if (!alone) word[i + 1] = pair_high_words(even, odd);
   }
   return from_words(word);
 }
 
-INLINE void write_lanes(char *const *at, const vector *x) {
+INLINE void write_lanes(const modulus *m, char *const *at, const vector *x) {
+  words word[WORDS];
+  UNROLLED for (unsigned i = 0; i < WORDS; i++) word[i] = bits_at(x->limb, LIMBS, LIMB_BITS, 64 * i, 64);
   UNROLLED for (unsigned i = 0; i < WORDS; i += 2) {
-    words low = bits_at(x->limb, LIMBS, LIMB_BITS, 64 * i, 64);
-    words high = bits_at(x->limb, LIMBS, LIMB_BITS, 64 * i + 64, 64);
-    scatter_blocks(at, 8 * i, pair_low_words(low, high));
-    scatter_blocks(at + 1, 8 * i, pair_high_words(low, high));
+    if (i && i >= m->element_words) continue;
+    bool alone = i && i + 1 == m->element_words;
+    words low = alone ? word[i - 1] : word[i], high = alone ? word[i] : word[i + 1];
+    scatter_blocks(at, 8 * (i - alone), pair_low_words(low, high));
+    scatter_blocks(at + 1, 8 * (i - alone), pair_high_words(low, high));
   }
 }
 
@@ -115,10 +121,11 @@ INLINE void carry(words *limb, unsigned count) {
 }
 
 static void prepare_modulus(modulus *m, const field *f) {
-  element radix = element_shift(f, f->radix, RADIX_BITS - 64 * WORDS);
-  element limb_inverse = element_shift(f, f->radix_inverse, 64 * WORDS - LIMB_BITS);
+  element radix = element_shift(f, f->radix, RADIX_BITS - 64 * f->limbs);
+  element limb_inverse = element_shift(f, f->radix_inverse, 64 * f->limbs - LIMB_BITS);
   element shifted_radix = element_shift(f, radix, LIMB_BITS);
   uint64_t top = f->modulus.limb[WORDS - 1];
+  m->element_words = f->limbs;
   m->p = spread(&f->modulus);
   m->radix = spread(&radix);
   m->shifted_radix = spread(&shifted_radix);
@@ -182,7 +189,7 @@ INLINE void fold_limb(const modulus *m, words *total) {
 INLINE void loose_product(const modulus *m, words total[LIMBS + 1], const vector *a, const vector *b) {
   words limb = {0};
   UNROLLED for (unsigned i = 0; i <= LIMBS; i++) total[i] = (words){0};
-  UNROLLED for (unsigned i = 0; i < LIMBS - 2; i++) {
+  ROW_LOOP for (unsigned i = 0; i < LIMBS - 2; i++) {
     limb = a->limb[i] + (limb >> LIMB_BITS);
     add_row(total, digit(limb), b);
     fold_limb(m, total);
@@ -232,7 +239,9 @@ INLINE words top_bits(const words *limb) { return bits_at(limb, LIMBS, LIMB_BITS
 INLINE vector reduce(const modulus *m, vector x) {
   if (m->small) return multiply(m, x, m->radix);
   vector top = x;
+#if LIMBS > 3
   top.limb[LIMBS - 3] += (top.limb[LIMBS - 4] >> LIMB_BITS) + 1;
+#endif
   carry(top.limb + LIMBS - 3, 3);
   words quotient = multiply_low_halves(top_bits(top.limb), m->reciprocal) >> m->reciprocal_shift;
   words total[LIMBS + 1] = {{0}};
@@ -282,7 +291,7 @@ OUTLINE void span_twiddle(const modulus *m, twiddle *entry) {
 INLINE void tabled_product(const modulus *m, words total[LIMBS + 1], const vector *a, const multiplier *w) {
   words limb = {0};
   UNROLLED for (unsigned i = 0; i <= LIMBS; i++) total[i] = (words){0};
-  UNROLLED for (unsigned i = 0; i < LIMBS; i++) {
+  ROW_LOOP for (unsigned i = 0; i < LIMBS; i++) {
     vector row = spread_lane(&w->entry[i], w->lane);
     limb = a->limb[i] + (limb >> LIMB_BITS);
     add_row(total, digit(limb), &row);
@@ -317,20 +326,20 @@ INLINE void unit_butterfly(const modulus *m, vector *x, vector *y) {
   }
 }
 
-// 52-bit limbs have room for MAX_DOT_TERMS products.
+// Up to eight 52-bit limbs have room for MAX_DOT_TERMS products.
 INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {
   (void)m, (void)uniform;
-  UNROLLED for (unsigned i = 0; i < LIMBS; i++) {
+  ROW_LOOP for (unsigned i = 0; i < LIMBS; i++) {
     add_row(total->limb + i, a[0].limb[i], &b[0]);
     add_row(total->limb + i, a[1].limb[i], &b[1]);
   }
-  if (LIMB_BITS < 32) carry(total->limb, 2 * LIMBS);
+  if (LIMB_BITS < 32 || LIMBS > 8) carry(total->limb, 2 * LIMBS);
 }
 
 INLINE vector finish_sum(const modulus *m, const sum *total) {
   words low[LIMBS + 1] = {{0}};
   UNROLLED for (unsigned i = 0; i < LIMBS; i++) low[i] = total->limb[i];
-  UNROLLED for (unsigned i = 0; i < LIMBS; i++) drop_limb(m, low);
+  ROW_LOOP for (unsigned i = 0; i < LIMBS; i++) drop_limb(m, low);
   vector x;
   UNROLLED for (unsigned i = 0; i < LIMBS; i++) x.limb[i] = low[i] + total->limb[LIMBS + i];
   return reduce(m, x);

@@ -1,4 +1,4 @@
-// Any prime of WORDS words, one element at a time. R is 2^(64 WORDS), and loose values are reduced too.
+// Any prime of up to WORDS words, one element at a time. R is 2^(64 WORDS), and loose values are reduced too.
 #define LANES 1
 #define RADIX_BITS (64 * WORDS)
 #define DOT_PARTS 1
@@ -15,6 +15,7 @@ typedef struct vector {
 typedef struct modulus {
   vector p, radix;
   uint64_t negated_inverse;
+  unsigned element_bytes, top_word;
 } modulus;
 
 typedef vector twiddle;
@@ -31,7 +32,8 @@ INLINE vector spread_lane(const vector *x, size_t index) { return x[index]; }
 INLINE unsigned zero_lanes(vector x) { return !memcmp(&x, &(vector){{0}}, sizeof x); }
 
 static void prepare_modulus(modulus *m, const field *f) {
-  *m = (modulus){spread(&f->modulus), spread(&f->radix), f->negated_inverse};
+  element radix = element_shift(f, f->radix, RADIX_BITS - 8 * f->element_bytes);
+  *m = (modulus){spread(&f->modulus), spread(&radix), f->negated_inverse, f->element_bytes, f->limbs - 1};
 }
 
 // Adds the bits of b that are in `filter`, and returns the carry.
@@ -66,7 +68,7 @@ INLINE vector add(const modulus *m, vector a, vector b) {
   return subtract(m, a, negated);
 }
 
-// `a` may be any bit pattern. Only a prime of one word can have its top bit set, and overflow the running total.
+// `a` may be any bit pattern.
 INLINE vector multiply(const modulus *m, vector a, vector b) {
   if (WORDS == 1) {
     double_word product = (double_word)a.word[0] * b.word[0];
@@ -74,7 +76,8 @@ INLINE vector multiply(const modulus *m, vector a, vector b) {
     return subtract(m, (vector){{(uint64_t)(product >> 64)}}, (vector){{(uint64_t)(multiple >> 64)}});
   }
   vector total = {{0}};
-  UNROLLED for (unsigned i = 0; i < WORDS; i++) {
+  uint64_t overflow = 0;
+  ROW_LOOP for (unsigned i = 0; i < WORDS; i++) {
     double_word product = (double_word)a.word[i] * b.word[0] + total.word[0];
     uint64_t quotient = (uint64_t)product * m->negated_inverse;
     double_word multiple = (double_word)quotient * m->p.word[0] + (uint64_t)product;
@@ -83,20 +86,33 @@ INLINE vector multiply(const modulus *m, vector a, vector b) {
       multiple = (double_word)quotient * m->p.word[j] + (uint64_t)product + (uint64_t)(multiple >> 64);
       total.word[j - 1] = (uint64_t)multiple;
     }
-    total.word[WORDS - 1] = (uint64_t)(product >> 64) + (uint64_t)(multiple >> 64);
+    double_word top = (product >> 64) + (multiple >> 64) + overflow;
+    total.word[WORDS - 1] = (uint64_t)top;
+    overflow = (uint64_t)(top >> 64);
   }
-  return subtract(m, total, m->p);
+  uint64_t borrow = subtract_words(&total, &m->p);
+  add_words(&total, &m->p, overflow - borrow);
+  return total;
 }
 
 INLINE vector reduce(const modulus *m, vector x) { return (void)m, x; }
 
-INLINE vector read_lanes(const modulus *m, const char *const *at) {
-  vector x;
-  memcpy(&x, at[0], sizeof x);
-  return x.word[WORDS - 1] < m->p.word[WORDS - 1] ? x : multiply(m, x, m->radix);
+// Copies of a constant size stay inline.
+INLINE void copy_element(const modulus *m, void *to, const void *from) {
+  if (m->element_bytes == sizeof(vector)) {
+    memcpy(to, from, sizeof(vector));
+  } else {
+    memcpy(to, from, WORDS == 1 ? 4 : m->element_bytes);
+  }
 }
 
-INLINE void write_lanes(char *const *at, const vector *x) { memcpy(at[0], x, sizeof *x); }
+INLINE vector read_lanes(const modulus *m, const char *const *at) {
+  vector x = {{0}};
+  copy_element(m, &x, at[0]);
+  return x.word[m->top_word] < m->p.word[m->top_word] ? x : multiply(m, x, m->radix);
+}
+
+INLINE void write_lanes(const modulus *m, char *const *at, const vector *x) { copy_element(m, at[0], x); }
 
 INLINE twiddle make_twiddle(const modulus *m, vector x) { return (void)m, x; }
 INLINE multiplier whole_multiplier(const twiddle *w) { return *w; }

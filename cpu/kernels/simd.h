@@ -28,6 +28,12 @@
 #else
 #define UNROLLED _Pragma("GCC unroll 32")
 #endif
+// Over the rows of a long product, whose code would otherwise outgrow the instruction cache.
+#if WORDS > 6
+#define ROW_LOOP _Pragma("GCC unroll 1")
+#else
+#define ROW_LOOP UNROLLED
+#endif
 // One step of `count` independent computations. Written step by step, they hide each other's latency; a processor's own
 // reordering does not look far enough ahead for that.
 #define EACH(i) UNROLLED for (unsigned i = 0; (i) < count; (i)++) // NOLINT(bugprone-macro-parentheses)

@@ -16,7 +16,7 @@ INLINE void move_tile(const modulus *m, const tile *shape, vector *vectors, char
         vector *slot = &vectors[b * shape->pitch + (shape->slots ? shape->slots[row] : row)];
         if (storing) {
           vector x = loose ? reduce(m, *slot) : *slot;
-          write_lanes(at, &x);
+          write_lanes(m, at, &x);
         } else {
           *slot = read_lanes(m, (const char *const *)at);
         }
