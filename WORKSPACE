@@ -7,3 +7,7 @@ native_rule_shims()
 load("//tools/bazel:dependencies.bzl", "zkpoly_dependencies")
 
 zkpoly_dependencies()
+
+load("//tools/bench/sppark:crates.bzl", "sppark_crates")
+
+sppark_crates(name = "sppark")

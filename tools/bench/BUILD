@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//tools/bazel:c.bzl", "c_binary", "c_library")
 load("//tools/cli:command_test.bzl", "command_test")
 
@@ -8,15 +9,30 @@ c_library(
         exclude = [
             "bench_test.c",
             "idle_plugin.c",
+            "program.c",
         ],
     ),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["program.h"],
+    ),
     linkopts = ["-lm"],
     visibility = ["//tools/cli:__pkg__"],
     deps = [
         "//support",
         "//tools/common",
         "@sodium",
+    ],
+)
+
+c_library(
+    name = "program",
+    srcs = ["program.c"],
+    hdrs = ["program.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":bench",
+        "//prover_glue/c:loader",
     ],
 )
 
@@ -34,4 +50,19 @@ command_test(
     data = [":libidle.so"],
     env = {"ZKPOLY_IDLE_LIBRARY": "$(rootpath :libidle.so)"},
     linkopts = ["-lm"],
+)
+
+sh_test(
+    name = "scripts_test",
+    size = "small",
+    srcs = ["scripts_test.py"],
+    data = glob(["*.py"]) + [
+        "peers_h100.csv",
+        "//:zkpoly",
+    ],
+    env = {
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "ZKPOLY_COMMAND": "$(rootpath //:zkpoly)",
+    },
+    env_inherit = ["PATH"],
 )

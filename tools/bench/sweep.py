@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from timings import FIELDS, PEERS_FILE, Shape, read_times
+from timings import FIELDS, Shape, read_peers, read_times
 
 OPS = ("ntt", "intt", "coset_ntt", "coset_intt", "lde2", "lde4", "lde8", "lde16")
 ORDERS = ("nn", "nr", "rn", "rr")
@@ -49,7 +49,7 @@ def sample(shapes: Iterable[Shape], rows: int, seed: int) -> list[Shape]:
 
 
 def tabled_shapes() -> list[Shape]:
-    return [shape for shape in read_times(PEERS_FILE, "peer_ms") if shape.op in OPS]
+    return [shape for shape in read_peers() if shape.op in OPS]
 
 
 def nearest_tabled(shape: Shape, tabled: list[Shape]) -> Shape:

@@ -1,6 +1,7 @@
 """Reads the tables of `zkpoly bench`."""
 
 import csv
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ FIELDS = {
     "vesta": Field("Vesta", 32, 32),
     "stark252": Field("Stark252", 32, 192),
     "bw6_761": Field("BW6-761", 48, 46),
+    "mersenne31": Field("Mersenne31", 4, 1),
 }
 
 
@@ -57,9 +59,19 @@ class Shape(NamedTuple):
         return self.blowup * self.batch << self.log_n
 
     @property
+    def input_bytes(self) -> int:
+        return self.element_bytes * self.batch << self.log_n
+
+    @property
     def moved_bytes(self) -> int:
-        """Of a transform's input and output."""
-        return ((self.batch << self.log_n) + self.elements) * self.element_bytes
+        """Of the inputs and the output."""
+        extension_bytes = max(self.element_bytes, 16)
+        output_bytes = {
+            "eval": self.element_bytes * self.batch * self.points,
+            "open": extension_bytes * self.batch * self.points,
+            "quotient": extension_bytes << self.log_n,
+        }.get(self.op, self.blowup * self.input_bytes)
+        return {"add": 2, "mul": 2, "mulsub": 3}.get(self.op, 1) * self.input_bytes + output_bytes
 
     @property
     def butterflies(self) -> int:
@@ -88,3 +100,18 @@ def read_times(path: Path, column: str = "ms") -> dict[Shape, float]:
     if failed := [shape for shape, cell in cells.items() if not cell or not float(cell) > 0]:
         raise ValueError(f"{path} has no time for {len(failed)} of its rows, the first being {failed[0]}")
     return {shape: float(cell) for shape, cell in cells.items()}
+
+
+class Peer(NamedTuple):
+    name: str
+    milliseconds: float
+
+
+def read_peers() -> dict[Shape, Peer]:
+    """Returns the best peer for each tabled shape."""
+    titles = {"sppark": "sppark", "icicle": "ICICLE", "boojum": "boojum", "openvm": "OpenVM"}
+    versions = read_table(PEERS_FILE, "peer")
+    return {
+        shape: Peer(titles[re.split(r"\W", versions[shape])[0]], milliseconds)
+        for shape, milliseconds in read_times(PEERS_FILE, "peer_ms").items()
+    }
