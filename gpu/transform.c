@@ -69,6 +69,7 @@ static route_request describe_job(const job *work) {
   route_request request = {
       .field = work->field,
       .log_rows = log_rows,
+      .circle = work->on_circle ? &work->circle : NULL,
       .inverse = work->kind == JOB_INVERSE,
       .root = work->kind == JOB_INVERSE ? element_invert(work->field, work->root) : work->root,
       .stages = transforms ? input_bits : 0,
@@ -94,8 +95,9 @@ static void move_middle_to_scratch(route_request *request) {
 }
 
 static zkpoly_status plan_way(gpu_device *device, const route_request *request, way *planned, zkpoly_error *error) {
-  static const schedule_kind *const kinds[] = {&small_schedules, &tensor_schedules, &general_schedules};
-  for (const schedule_kind *const *kind = kinds; !planned->schedule; kind++) {
+  static const schedule_kind *const root_kinds[] = {&small_schedules, &tensor_schedules, &general_schedules};
+  static const schedule_kind *const circle_kinds[] = {&general_schedules};
+  for (const schedule_kind *const *kind = request->circle ? circle_kinds : root_kinds; !planned->schedule; kind++) {
     planned->kind = *kind;
     TRY(planned->kind->create(device, request, &planned->schedule, error));
   }

@@ -11,9 +11,10 @@ enum { MOST_PASSES = 16 };
 typedef struct route_request {
   const field *field;
   unsigned log_rows;
-  bool inverse;    // which also divides by the number of rows
-  element root;    // of order 2^log_rows, and already inverted for an inverse
-  unsigned stages; // the low index bits to transform; the rest of a short input's would only copy it
+  const circle_domain *circle; // for a circle FFT, which has no root
+  bool inverse;                // which also divides by the number of rows
+  element root;                // of order 2^log_rows, and already inverted for an inverse
+  unsigned stages;             // the low index bits to transform; the rest of a short input's would only copy it
   uint64_t columns;
   placement input, middle, output;
   bool must_leave; // a reordering in place, which goes to `middle` and comes back

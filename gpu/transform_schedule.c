@@ -44,10 +44,11 @@ static void unshuffle_rounds(const builder *b, const pass_steps *steps, transfor
     last->permute_write = true;
     last->permute_read = round + 1 == steps->rounds;
   }
-  const unsigned bits = steps->register_bits, written = bits - pass->opening_stages, read = bits - last->stages;
+  const unsigned opening = pass->exchanges[EXCHANGE_BEFORE_ROUND].stages;
+  const unsigned bits = steps->register_bits, written = bits - opening, read = bits - last->stages;
   for (unsigned j = 0; j < 1U << bits; j++) {
-    const uint64_t frequency = reverse_bits(j >> written, pass->opening_stages) * b->unshuffle;
-    const uint64_t row = reverse_bits(frequency, pass->opening_stages) << written | j % (1U << written);
+    const uint64_t frequency = reverse_bits(j >> written, opening) * b->unshuffle;
+    const uint64_t row = reverse_bits(frequency, opening) << written | j % (1U << written);
     arguments->permuted.write[j] = (uint32_t)row * ((1U << bits) + 1) * 8;
     arguments->permuted.read[j] = (digit_of(b, last, bits, j) << read | j % (1U << read)) * 8;
   }
@@ -62,8 +63,8 @@ static zkpoly_status add_twiddles(builder *b, const route_pass *pass, const pass
   const bit_set frequency = bit_range(top - done, done);
   round_shape shape = {.root = b->roots[done + before->stages], .log_order = done + before->stages};
   for (unsigned i = 0; i < steps->thread_bits; i++) {
+    before->record_bit[i] = has_bit(frequency, d->threads[i]) ? (uint8_t)shape.record_bits : FIRST_COLUMN_BIT;
     if (!has_bit(frequency, d->threads[i])) continue;
-    before->twiddle_thread_bits |= (uint16_t)(1 << i);
     shape.record_weight[shape.record_bits++] = 1U << (top - 1 - d->threads[i]);
   }
   for (unsigned i = 0; i < steps->register_bits; i++) {
@@ -121,6 +122,10 @@ static zkpoly_status add_pass(builder *b, const route *chosen, unsigned number, 
   launch->threads = 1U << steps.thread_bits;
   launch->shared_bytes = (unsigned)larger(launch->shared_bytes, steps.slot_bytes);
   if (!b->request->stages) return ZKPOLY_OK;
+  if (b->request->circle) {
+    for (unsigned i = 0; i < kernel->exchange_count; i++) kernel->exchanges[i].twiddles = b->schedule->tables[0];
+    return ZKPOLY_OK;
+  }
 
   if (b->field->width == WIDTH_GOLDILOCKS) unshuffle_rounds(b, &steps, &launch->arguments);
   for (unsigned round = 1; round < steps.rounds; round++) TRY(add_twiddles(b, pass, &steps, round, kernel, error));
@@ -172,8 +177,16 @@ static void size_launch(const builder *b, transform_launch *launch) {
 static zkpoly_status add_launches(builder *b, const route *chosen, zkpoly_error *error) {
   transform_arguments common = {.field = gpu_field_constants(b->field), .log_rows = b->request->log_rows};
   const unsigned round_bits = (unsigned)smaller(b->request->stages, TRANSFORM_REGISTER_BITS(b->field->element_bytes));
-  if (b->field->width != WIDTH_GOLDILOCKS)
+  if (b->request->circle) {
+    if (b->request->inverse)
+      common.circle_inverse_scale =
+          (uint32_t)(2 * (only_bit(CIRCLE_LOG_ORDER - b->request->log_rows) % CIRCLE_MODULUS));
+    const tree_shape shape = {*b->request->circle, b->request->inverse};
+    TRY(acquire_circle_tree(b->device, b->field, &shape, b->schedule->tables, error));
+    b->schedule->table_count++;
+  } else if (b->field->width != WIDTH_GOLDILOCKS) {
     write_butterfly_roots(b->field, b->roots[round_bits], round_bits, common.roots);
+  }
   for (unsigned number = 0; number < chosen->pass_count;) {
     transform_launch *launch = &b->schedule->launches[b->schedule->launch_count++];
     const route_pass *first = &chosen->passes[number];
@@ -201,7 +214,7 @@ static unsigned most_tile_bits(const gpu_device *device, unsigned bytes) {
 
 static zkpoly_status create(gpu_device *device, const route_request *request, schedule **created, zkpoly_error *error) {
   builder b = {.device = device, .request = request, .field = request->field};
-  if (request->stages) {
+  if (request->stages && !request->circle) {
     roots_by_order(request, b.roots);
     if (b.field->width == WIDTH_GOLDILOCKS) b.unshuffle = goldilocks_unshuffle(&b);
   }
@@ -210,8 +223,9 @@ static zkpoly_status create(gpu_device *device, const route_request *request, sc
   if (!b.schedule) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for a transform's plan");
   *created = &b.schedule->base;
   b.schedule->base.is_one_pass = chosen.pass_count == 1;
-  TRY(gpu_kernel_load(device, b.field->width, KERNEL_transform, &b.schedule->kernel, error));
-  TRY(coset_prepare(device, request, &b.schedule->coset, error));
+  TRY(gpu_kernel_load(device, b.field->width, request->circle ? KERNEL_circle_transform : KERNEL_transform,
+                      &b.schedule->kernel, error));
+  if (!request->circle) TRY(coset_prepare(device, request, &b.schedule->coset, error));
   return add_launches(&b, &chosen, error);
 }
 

@@ -183,8 +183,12 @@ transform_side describe_side(const uint8_t *registers, unsigned register_bits, c
 
 transform_exchange *exchange_before(const pass_steps *steps, unsigned number, transform_pass *kernel) {
   const unsigned round = number - steps->first_round;
-  if (round == 0) return &kernel->exchanges[EXCHANGE_AFTER_LOAD];
-  return &kernel->exchanges[round == steps->rounds ? EXCHANGE_BEFORE_STORE : EXCHANGE_BEFORE_ROUND + round - 1];
+  return &kernel->exchanges[round == steps->rounds ? EXCHANGE_BEFORE_STORE : EXCHANGE_BEFORE_ROUND + round];
+}
+
+static void describe_deal(const deal *d, transform_exchange *before) {
+  memcpy(before->record_bit, d->threads, sizeof before->record_bit);
+  memcpy(before->register_bit, d->registers, sizeof before->register_bit);
 }
 
 pass_steps plan_steps(const field *f, const route_pass *pass, transform_pass *kernel) {
@@ -200,15 +204,15 @@ pass_steps plan_steps(const field *f, const route_pass *pass, transform_pass *ke
     before = exchange;
   }
   for (unsigned round = 0; round < steps.rounds; round++) {
-    uint32_t *stages =
-        round ? &exchange_before(&steps, steps.first_round + round, kernel)->stages : &kernel->opening_stages;
-    *stages = (uint32_t)smaller(pass->stages - round * steps.register_bits, steps.register_bits);
+    transform_exchange *exchange = &kernel->exchanges[EXCHANGE_BEFORE_ROUND + round];
+    exchange->stages = (uint32_t)smaller(pass->stages - round * steps.register_bits, steps.register_bits);
+    describe_deal(&steps.deals[steps.first_round + round], exchange);
   }
-  kernel->exchange_count = EXCHANGE_BEFORE_ROUND + steps.rounds - 1;
+  describe_deal(&steps.deals[steps.count - 1], &kernel->exchanges[EXCHANGE_BEFORE_STORE]);
+  kernel->exchange_count = EXCHANGE_BEFORE_ROUND + steps.rounds;
   kernel->tile_index = (uint32_t)pass->tile;
   kernel->tile_column = (uint32_t)(pass->tile >> FIRST_COLUMN_BIT);
   memcpy(kernel->source_thread_bit, steps.deals[0].threads, sizeof kernel->source_thread_bit);
-  memcpy(kernel->opening_thread_bit, steps.deals[steps.first_round].threads, sizeof kernel->opening_thread_bit);
   memcpy(kernel->target_thread_bit, steps.deals[steps.count - 1].threads, sizeof kernel->target_thread_bit);
   kernel->source = describe_side(steps.deals[0].registers, steps.register_bits, pass->source);
   kernel->target = describe_side(steps.deals[steps.count - 1].registers, steps.register_bits, pass->target);

@@ -27,6 +27,11 @@ static void short_field(void **state) {
   run_trials((zkpoly_field_desc){.name = "koalabear"}, 17);
 }
 
+static void circle(void **state) {
+  (void)state;
+  run_trials((zkpoly_field_desc){.name = "mersenne31"}, 17);
+}
+
 static void goldilocks(void **state) {
   (void)state;
   run_trials((zkpoly_field_desc){.name = "goldilocks"}, 16);
@@ -45,7 +50,8 @@ static void wide_fields(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(short_field), cmocka_unit_test(goldilocks),
-                                     cmocka_unit_test(long_field), cmocka_unit_test(wide_fields)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(short_field), cmocka_unit_test(circle),
+                                     cmocka_unit_test(goldilocks), cmocka_unit_test(long_field),
+                                     cmocka_unit_test(wide_fields)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

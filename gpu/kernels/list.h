@@ -6,6 +6,7 @@
 #ifndef ZKPOLY_GPU_KERNELS_LIST_H
 #define ZKPOLY_GPU_KERNELS_LIST_H
 
+#include "gpu/kernels/circle_list.h"
 #include "gpu/kernels/matrix_list.h"
 #include "gpu/kernels/pointwise_list.h"
 #include "gpu/kernels/small_list.h"
@@ -13,6 +14,7 @@
 #include "gpu/kernels/transform_list.h"
 
 #define KERNEL_FAMILIES(FAMILY)        \
+  FAMILY(circle, CIRCLE_KERNELS)       \
   FAMILY(matrix, MATRIX_KERNELS)       \
   FAMILY(pointwise, POINTWISE_KERNELS) \
   FAMILY(small, SMALL_KERNELS)         \

@@ -18,6 +18,8 @@ DEVICE bool exists_in(const transform_side &side, Coordinate at, uint32_t last_c
   return (at.index & side.index_mask) <= side.last_index && at.column <= last_column;
 }
 
+DEVICE uint32_t index_bit(uint32_t set, unsigned coordinate_bit) { return uint64_t{set} << coordinate_bit; }
+
 DEVICE Coordinate coordinate_of(const uint8_t *thread_bit, unsigned thread) {
   uint64_t bits = 0;
   UNROLLED for (int bit = 0; bit < TRANSFORM_MOST_THREAD_BITS; bit++) bits |= uint64_t{thread >> bit & 1}
@@ -51,7 +53,6 @@ struct ThreadSum {
 // What stays the same for a thread from tile to tile.
 struct PassMap {
   ThreadSum<uint64_t> source, target;
-  ThreadSum<uint32_t> opening_index;
   struct {
     ThreadSum<uint32_t> slots; // to write in the low half, to read in the high
     ThreadSum<uint32_t> record;
@@ -67,7 +68,6 @@ struct PassMap {
       if (row < ENDS) {
         source.parts[part] = offset_of(pass.source, coordinate_of(pass.source_thread_bit, thread));
         target.parts[part] = offset_of(pass.target, coordinate_of(pass.target_thread_bit, thread));
-        opening_index.parts[part] = coordinate_of(pass.opening_thread_bit, thread).index;
         continue;
       }
       const transform_exchange &exchange = pass.exchanges[row - ENDS];
@@ -75,7 +75,7 @@ struct PassMap {
       UNROLLED for (int bit = TRANSFORM_MOST_THREAD_BITS - 1; bit >= 0; bit--) {
         const uint32_t set = thread >> bit & 1;
         slots += set * (exchange.slot[bit].write | uint32_t{exchange.slot[bit].read} << 16);
-        if (exchange.twiddle_thread_bits >> bit & 1) record = 2 * record + set;
+        record |= index_bit(set, exchange.record_bit[bit]);
       }
       exchanges[row - ENDS].slots.parts[part] = slots;
       exchanges[row - ENDS].record.parts[part] = record;

@@ -1,7 +1,7 @@
-// One pass of a transform or a reordering, or two fused: load, rounds with exchanges between them, store.
+// The transform by a root of unity. With no stages it is a reordering.
 #pragma once
 
-#include "gpu/kernels/tile_access.cuh"
+#include "gpu/kernels/transform_passes.cuh"
 
 // A twist if there is one, then butterflies if there are any.
 template <bool Doubling, class F>
@@ -34,82 +34,45 @@ DEVICE void later_round(const Rounds<F> &rounds, Registers<F> &x, const transfor
   rounds.butterflies(x, y, Stages, false);
 }
 
-// The block asks for its next ticket as late as it can without having to wait for the answer.
-template <class F, int Which>
-DEVICE void transform_tile(const transform_arguments &arguments, Board &board, uint32_t turn) {
-  constexpr int FULL = REGISTER_BITS<F>;
-  const Rounds<F> rounds(arguments);
-  const transform_pass &pass = arguments.passes[Which];
-  const PassMap &map = board.maps[Which];
-  const Tile &tile = board.tiles[turn % 2];
-  Registers<F> x;
-  auto exchange = [&](unsigned number) {
-    exchange_registers<F>(arguments, pass.exchanges[number], map.exchanges[number].slots.get(), x);
-  };
-  auto opening_index = [&] { return tile.corner.index + map.opening_index.get(); };
-  const transform_twist &twist = pass.opening_twist;
+template <class F>
+struct RootNetwork {
+  static constexpr int FULL = REGISTER_BITS<F>;
 
-  load_tile<F, Which>(arguments, pass, map, tile, x);
-  if (Which == 1 && tile.ahead) prefetch_line(tile.ahead + thread_index() * 128);
-  if (Which == 0 && pass.is_first) rounds.admit(x);
-  if (pass.exchanges[EXCHANGE_AFTER_LOAD].wait_to_read) exchange(EXCHANGE_AFTER_LOAD);
+  const Rounds<F> rounds;
 
-  // The usual openings of a narrow field get code of their own.
-  const bool usual = !TRANSFORM_IS_WIDE(F::BYTES) && pass.opening_stages == FULL;
-  if (Which == 1 || (usual && twist.factor_count)) {
-    twisted_round<true>(rounds, x, FULL, true, twist, opening_index(), arguments.log_rows);
-  } else if (usual) {
-    twisted_round<true>(rounds, x, FULL, false, twist, 0, 0);
-  } else if (pass.opening_stages) {
-    twisted_round<false>(rounds, x, pass.opening_stages, twist.factor_count, twist, opening_index(),
-                         arguments.log_rows);
-  }
-  ROLLED for (unsigned number = EXCHANGE_BEFORE_ROUND; number < pass.exchange_count; number++) {
-    exchange(number);
-    later_round<F>(rounds, x, pass.exchanges[number], map.exchanges[number].record.get());
+  template <int Which>
+  DEVICE void transform(const TileWork<F> &work, Registers<F> &x) const {
+    const transform_exchange &opening = work.pass.exchanges[EXCHANGE_BEFORE_ROUND];
+    const transform_twist &twist = work.pass.opening_twist;
+    const unsigned log_rows = work.arguments.log_rows;
+    if (opening.wait_to_read) work.exchange(EXCHANGE_BEFORE_ROUND, x);
+
+    // The usual openings of a narrow field get code of their own.
+    const bool usual = !TRANSFORM_IS_WIDE(F::BYTES) && opening.stages == FULL;
+    if (Which == 1 || (usual && twist.factor_count)) {
+      twisted_round<true>(rounds, x, FULL, true, twist, work.index(EXCHANGE_BEFORE_ROUND), log_rows);
+    } else if (usual) {
+      twisted_round<true>(rounds, x, FULL, false, twist, 0, 0);
+    } else if (opening.stages) {
+      twisted_round<false>(rounds, x, opening.stages, twist.factor_count, twist, work.index(EXCHANGE_BEFORE_ROUND),
+                           log_rows);
+    }
+    ROLLED for (unsigned number = EXCHANGE_BEFORE_ROUND + 1; number < work.pass.exchange_count; number++) {
+      work.exchange(number, x);
+      later_round<F>(rounds, x, work.pass.exchanges[number], work.record(number));
+    }
   }
 
-  if (pass.exchanges[EXCHANGE_BEFORE_STORE].wait_to_read) exchange(EXCHANGE_BEFORE_STORE);
-  const uint32_t ticket = take_ticket(arguments, turn + 1);
-  if (pass.is_last) {
-    if (pass.closing_twist.factor_count) {
-      twisted_round<false>(rounds, x, 0, true, pass.closing_twist, tile.coordinate(pass.target_thread_bit).index,
-                           arguments.log_rows);
+  DEVICE void finish(const TileWork<F> &work, Registers<F> &x) const {
+    const transform_twist &twist = work.pass.closing_twist;
+    if (twist.factor_count) {
+      twisted_round<false>(rounds, x, 0, true, twist, work.index(EXCHANGE_BEFORE_STORE), work.arguments.log_rows);
     }
     UNROLLED for (auto &value : x) value = rounds.settle(value);
   }
-  // What a second pass writes should make room in L2 for the first.
-  store_tile<F, Which ? Cache::EvictFirst : Cache::SkipL1>(arguments, pass, map, tile, x);
-  Tile &next = board.tiles[(turn + 1) % 2];
-  announce_tile(arguments, ticket, next);
-  if (TRANSFORM_FUSES(F::BYTES)) check_tile(arguments, next);
-}
+};
 
 template <class F>
 DEVICE void transform(const transform_arguments &arguments) {
-  constexpr bool FUSES = TRANSFORM_FUSES(F::BYTES);
-  Board &board = *static_cast<Board *>(shared_memory());
-  const uint32_t first_ticket = take_ticket(arguments, 0);
-  board.maps[0].draw(arguments.passes[0], arguments.first_slot);
-  if (FUSES && arguments.lag) board.maps[1].draw(arguments.passes[1], arguments.first_slot);
-  announce_tile(arguments, first_ticket, board.tiles[0]);
-  if (FUSES) check_tile(arguments, board.tiles[0]);
-  block_barrier();
-
-  for (uint32_t turn = 0;; turn++) {
-    const Tile &tile = board.tiles[turn % 2];
-    if (warp_any(tile.flags & Tile::NONE)) return;
-    if constexpr (FUSES) {
-      if (warp_any(tile.flags & Tile::SECOND_PASS)) {
-        if (warp_any(tile.flags & Tile::NOT_READY)) await_first_pass(arguments, tile.group);
-        transform_tile<F, 1>(arguments, board, turn);
-        block_barrier();
-        continue;
-      }
-    }
-    transform_tile<F, 0>(arguments, board, turn);
-    const uint32_t group = tile.group;
-    block_barrier();
-    if (FUSES && arguments.lag) report_tile(arguments, group);
-  }
+  run_passes<F>(arguments, RootNetwork<F>{Rounds<F>(arguments)});
 }

@@ -19,21 +19,21 @@
 // How many multiples of a twiddle are stored: see Multiword::times_known.
 #define TRANSFORM_PIECES(bytes) (TRANSFORM_IS_WIDE(bytes) ? (bytes) / 4 : 1)
 
-// A pass's exchanges: one that may follow the load, one that may come before the store, then one for each later round.
-enum { EXCHANGE_AFTER_LOAD, EXCHANGE_BEFORE_STORE, EXCHANGE_BEFORE_ROUND };
+// A pass's exchanges: one before the store, then one before each round. The first two may be absent.
+enum { EXCHANGE_BEFORE_STORE, EXCHANGE_BEFORE_ROUND };
 
 enum {
   TRANSFORM_MOST_REGISTER_BITS = 5,
   TRANSFORM_MOST_THREAD_BITS = 9,
   TRANSFORM_MOST_ROUNDS = 5,
-  TRANSFORM_EXCHANGES = EXCHANGE_BEFORE_ROUND + TRANSFORM_MOST_ROUNDS - 1,
+  TRANSFORM_EXCHANGES = EXCHANGE_BEFORE_ROUND + TRANSFORM_MOST_ROUNDS,
   TRANSFORM_MAP_ENTRIES = 32 + 16, // one for each lane, then one for each warp
   // From a sector to as far as an instruction's own offset reaches.
   TRANSFORM_LEAST_SPACING = 2 * 5,
   TRANSFORM_MOST_SPACING = 2 * 18 + 1,
   POWER_TABLE_THREADS = 128
 };
-#define TRANSFORM_BOARD_BYTES(passes) (96 + (passes) * TRANSFORM_MAP_ENTRIES * (20 + 8 * TRANSFORM_EXCHANGES))
+#define TRANSFORM_BOARD_BYTES(passes) (96 + (passes) * TRANSFORM_MAP_ENTRIES * (16 + 8 * TRANSFORM_EXCHANGES))
 
 // Where a pass reads or writes.
 typedef struct transform_side {
@@ -71,19 +71,21 @@ typedef struct transform_exchange {
   } slot[TRANSFORM_MOST_THREAD_BITS];   // what each thread bit adds
   uint32_t wait_to_write, wait_to_read; // scopes; there is no exchange without them
   uint32_t stages;                      // on that many of the top register bits
-  uint16_t twiddle_thread_bits;         // those that choose a thread's record of twiddles
-  uint8_t permute_write, permute_read;  // see Rounds<Goldilocks>
+  // What each thread bit is in the thread's record, and each register bit in the index; from 32 on, nothing. A record
+  // is the thread's part of the index, except that a round which reads a record of twiddles finds its number there.
+  uint8_t record_bit[TRANSFORM_MOST_THREAD_BITS], register_bit[TRANSFORM_MOST_REGISTER_BITS];
+  uint8_t permute_write, permute_read; // see Rounds<Goldilocks>
 } transform_exchange;
 
 typedef struct transform_pass {
   transform_side source, target;
   transform_twist opening_twist, closing_twist;
   transform_exchange exchanges[TRANSFORM_EXCHANGES];
-  uint32_t exchange_count, opening_stages;
+  uint32_t exchange_count;
   uint32_t is_first, is_last;       // whether the source, and the target, hold the caller's values
   uint32_t tile_index, tile_column; // the tile's bits
-  // The coordinate bit for each bit of a thread's number at three moments, and of a tile's number.
-  uint8_t source_thread_bit[TRANSFORM_MOST_THREAD_BITS], opening_thread_bit[TRANSFORM_MOST_THREAD_BITS];
+  // The coordinate bit for each bit of a thread's number at both ends, and of a tile's number.
+  uint8_t source_thread_bit[TRANSFORM_MOST_THREAD_BITS];
   uint8_t target_thread_bit[TRANSFORM_MOST_THREAD_BITS], outer_bit[32];
 } transform_pass;
 
@@ -102,6 +104,7 @@ typedef struct transform_arguments {
   uint32_t last_column, column_groups; // groups go through the columns first
   uint32_t dense_groups;               // how many are one piece of memory each, for fetching ahead
   uint32_t first_slot;
+  uint32_t circle_inverse_scale; // 2 / rows, or 0 for a forward circle FFT
   uint32_t group_bits, column_shift, log_rows;
   transform_pass passes[2];
 } transform_arguments;

@@ -38,12 +38,19 @@ trial draw_trial(uint64_t *seed, const field *f, unsigned log_elements) {
   if (work->kind == JOB_FORWARD && draw(seed, 2)) {
     work->input_rows = draw(seed, 2) ? work->rows >> draw(seed, smaller(log_rows, 4) + 1) : 1 + draw(seed, work->rows);
   }
-  work->root = element_power(f, field_root(f, log_rows), 1 + 2 * draw(seed, 64));
+  work->on_circle = f->modulus.limb[0] == CIRCLE_MODULUS && work->kind != JOB_REORDER;
+  const uint64_t odd = 1 + 2 * draw(seed, 64);
+  if (work->on_circle) {
+    work->circle = circle_standard_domain(circle_power(circle_generator(log_rows + 1), odd));
+  } else if (work->kind != JOB_REORDER) {
+    work->root = element_power(f, field_root(f, log_rows), odd);
+  }
   work->a = draw_view(seed, work->input_rows, work->columns);
   work->out = draw_view(seed, work->rows, work->columns);
   t.in_place = work->input_rows == work->rows && draw(seed, 2);
   if (t.in_place) work->out.row_stride = work->a.row_stride, work->out.column_stride = work->a.column_stride;
-  t.ratio.part[0] = element_from_integer(f, work->kind != JOB_REORDER && draw(seed, 2) ? 2 + draw(seed, 1000) : 1);
+  t.ratio.part[0] = element_from_integer(
+      f, work->kind != JOB_REORDER && !work->on_circle && draw(seed, 2) ? 2 + draw(seed, 1000) : 1);
   t.misalignment = 8 * (unsigned)draw(seed, 2);
   return t;
 }
@@ -81,6 +88,32 @@ static void scale_by_powers(const field *f, element *values, uint64_t count, ele
   }
 }
 
+// Between natural coefficients and natural values, by the layers that job.h defines.
+static void circle_on_host(const job *work, element *from, element *to) {
+  const field *f = work->field;
+  const unsigned layers = floor_log2(work->rows);
+  const bool inverse = work->kind == JOB_INVERSE;
+  for (uint64_t i = 0; inverse && i < work->rows; i++) to[reverse_bits(i, layers)] = from[i];
+  element *x = inverse ? to : from;
+  for (unsigned done = 0; done < layers; done++) {
+    const unsigned layer = inverse ? layers - 1 - done : done;
+    const uint64_t half = work->rows >> (layer + 1);
+    uint32_t *twiddles = malloc(sizeof *twiddles << layer);
+    assert_non_null(twiddles);
+    circle_twiddles(&work->circle, inverse, UINT64_C(1) << layer, UINT64_C(1) << layer, twiddles);
+    for (uint64_t k = 0; k < work->rows / 2; k++) {
+      element *u = x + k / half * half + k, *v = u + half;
+      const element twiddle = {{twiddles[k / half]}}, other = inverse ? *v : element_multiply(f, *v, twiddle);
+      *v = element_multiply(f, element_subtract(f, *u, other), inverse ? twiddle : (element){{1}});
+      *u = element_add(f, *u, other);
+    }
+    free(twiddles);
+  }
+  if (inverse)
+    scale_by_powers(f, to, work->rows, element_invert(f, element_from_integer(f, work->rows)), (element){{1}});
+  for (uint64_t i = 0; !inverse && i < work->rows; i++) to[reverse_bits(i, layers)] = from[i];
+}
+
 static void write_expected(const trial *t, const char *input, char *output) {
   const job *work = &t->work;
   const field *f = work->field;
@@ -91,7 +124,10 @@ static void write_expected(const trial *t, const char *input, char *output) {
     for (uint64_t i = 0; i < work->input_rows; i++) {
       from[i] = element_load(f, input + offset_of(work, &work->a, work->input_rows, i, column));
     }
-    if (work->kind == JOB_FORWARD) {
+    if (work->on_circle) {
+      memset(from + work->input_rows, 0, (rows - work->input_rows) * sizeof *from);
+      circle_on_host(work, from, to);
+    } else if (work->kind == JOB_FORWARD) {
       scale_by_powers(f, from, rows, element_from_integer(f, 1), t->ratio.part[0]);
       transform_on_host(f, from, 1, to, rows, work->root);
     } else if (work->kind == JOB_INVERSE) {

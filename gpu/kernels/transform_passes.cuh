@@ -1,0 +1,75 @@
+// One pass over the data, or two fused. For each tile: load, a network's rounds with exchanges between them, store.
+//
+// A Network has `rounds`, a Rounds<F>; transform<Which>, which does the rounds of the launch's first or second pass;
+// and finish, which makes the last pass's values the caller's.
+#pragma once
+
+#include "gpu/kernels/tile_access.cuh"
+
+// What a network may ask about the tile in hand. Exchanges go by their numbers.
+template <class F>
+struct TileWork {
+  const transform_arguments &arguments;
+  const transform_pass &pass;
+  const PassMap &map;
+  const Tile &tile;
+
+  DEVICE void exchange(unsigned number, Registers<F> &x) const {
+    exchange_registers<F>(arguments, pass.exchanges[number], map.exchanges[number].slots.get(), x);
+  }
+  DEVICE uint32_t record(unsigned number) const { return map.exchanges[number].record.get(); }
+  // Of register 0 after an exchange, where the record is the thread's part of the index.
+  DEVICE uint32_t index(unsigned number) const { return tile.corner.index | record(number); }
+};
+
+// The block asks for its next ticket as late as it can without having to wait for the answer.
+template <class F, int Which, class Network>
+DEVICE void transform_tile(const transform_arguments &arguments, const Network &network, Board &board, uint32_t turn) {
+  const transform_pass &pass = arguments.passes[Which];
+  const PassMap &map = board.maps[Which];
+  const Tile &tile = board.tiles[turn % 2];
+  const TileWork<F> work = {arguments, pass, map, tile};
+  Registers<F> x;
+
+  load_tile<F, Which>(arguments, pass, map, tile, x);
+  if (Which == 1 && tile.ahead) prefetch_line(tile.ahead + thread_index() * 128);
+  if (Which == 0 && pass.is_first) network.rounds.admit(x);
+  network.template transform<Which>(work, x);
+  if (pass.exchanges[EXCHANGE_BEFORE_STORE].wait_to_read) work.exchange(EXCHANGE_BEFORE_STORE, x);
+  const uint32_t ticket = take_ticket(arguments, turn + 1);
+  if (pass.is_last) network.finish(work, x);
+  // What a second pass writes should make room in L2 for the first.
+  store_tile<F, Which ? Cache::EvictFirst : Cache::SkipL1>(arguments, pass, map, tile, x);
+  Tile &next = board.tiles[(turn + 1) % 2];
+  announce_tile(arguments, ticket, next);
+  if (TRANSFORM_FUSES(F::BYTES)) check_tile(arguments, next);
+}
+
+template <class F, class Network>
+DEVICE void run_passes(const transform_arguments &arguments, const Network &network) {
+  constexpr bool FUSES = TRANSFORM_FUSES(F::BYTES);
+  Board &board = *static_cast<Board *>(shared_memory());
+  const uint32_t first_ticket = take_ticket(arguments, 0);
+  board.maps[0].draw(arguments.passes[0], arguments.first_slot);
+  if (FUSES && arguments.lag) board.maps[1].draw(arguments.passes[1], arguments.first_slot);
+  announce_tile(arguments, first_ticket, board.tiles[0]);
+  if (FUSES) check_tile(arguments, board.tiles[0]);
+  block_barrier();
+
+  for (uint32_t turn = 0;; turn++) {
+    const Tile &tile = board.tiles[turn % 2];
+    if (warp_any(tile.flags & Tile::NONE)) return;
+    if constexpr (FUSES) {
+      if (warp_any(tile.flags & Tile::SECOND_PASS)) {
+        if (warp_any(tile.flags & Tile::NOT_READY)) await_first_pass(arguments, tile.group);
+        transform_tile<F, 1>(arguments, network, board, turn);
+        block_barrier();
+        continue;
+      }
+    }
+    transform_tile<F, 0>(arguments, network, board, turn);
+    const uint32_t group = tile.group;
+    block_barrier();
+    if (FUSES && arguments.lag) report_tile(arguments, group);
+  }
+}
