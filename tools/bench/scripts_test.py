@@ -67,6 +67,7 @@ class SweepTest(unittest.TestCase):
     def test_incomplete_times_are_refused(self) -> None:
         for row, message in {
             "intt,bn254,nn,contiguous,24,1,0,": "no time for 1 of its rows",
+            "intt,bn254,nn,contiguous,24,1,0,inf": "no time for 1 of its rows",
             "intt,bn254,nn,contiguous,24,1,0,3": "against ntt,bn254,nn,contiguous,24,1,0, which was not timed",
             "intt,bn254,nn,contiguous,4,1,0,3": "no untabled transform",
             "intt,12289,nn,contiguous,4,1,0,3": "line 8: it needs a built-in field",

@@ -97,7 +97,7 @@ def read_table(path: Path, column: str) -> dict[Shape, str]:
 def read_times(path: Path, column: str = "ms") -> dict[Shape, float]:
     """Returns each shape's milliseconds. A row without a time has failed, which is an error."""
     cells = read_table(path, column)
-    if failed := [shape for shape, cell in cells.items() if not cell or not float(cell) > 0]:
+    if failed := [shape for shape, cell in cells.items() if not re.fullmatch(r"\d+(\.\d+)?", cell) or not float(cell)]:
         raise ValueError(f"{path} has no time for {len(failed)} of its rows, the first being {failed[0]}")
     return {shape: float(cell) for shape, cell in cells.items()}
 
