@@ -13,14 +13,19 @@ typedef struct vector {
 } vector;
 
 typedef struct modulus {
-  vector p, radix;
+  vector p, radix, radix_squared;
   uint64_t negated_inverse;
   unsigned element_bytes, top_word;
 } modulus;
 
 typedef vector twiddle;
 typedef vector multiplier;
-typedef vector sum;
+
+// What each row of a product carries out is added up apart, and has R times the weight.
+typedef struct sum {
+  uint64_t rows[2 * WORDS];
+  double_word carries[WORDS];
+} sum;
 
 INLINE vector spread(const element *x) {
   vector same;
@@ -33,7 +38,9 @@ INLINE unsigned zero_lanes(vector x) { return !memcmp(&x, &(vector){{0}}, sizeof
 
 static void prepare_modulus(modulus *m, const field *f) {
   element radix = element_shift(f, f->radix, RADIX_BITS - 8 * f->element_bytes);
-  *m = (modulus){spread(&f->modulus), spread(&radix), f->negated_inverse, f->element_bytes, f->limbs - 1};
+  element squared = element_multiply(f, radix, radix);
+  *m = (modulus){spread(&f->modulus), spread(&radix),   spread(&squared),
+                 f->negated_inverse,  f->element_bytes, f->limbs - 1};
 }
 
 // Adds the bits of b that are in `filter`, and returns the carry.
@@ -132,8 +139,27 @@ INLINE void butterfly(const modulus *m, vector *x, vector *y, const multiplier *
 }
 
 INLINE void accumulate(const modulus *m, sum *total, const vector *a, const vector *b, bool uniform) {
-  (void)uniform;
-  for (unsigned i = 0; i < 2; i++) *total = add(m, *total, multiply(m, a[i], b[i]));
+  (void)m, (void)uniform;
+  UNROLLED for (unsigned k = 0; k < 2; k++) {
+    ROW_LOOP for (unsigned i = 0; i < WORDS; i++) {
+      double_word product = 0;
+      UNROLLED for (unsigned j = 0; j < WORDS; j++) {
+        product = (double_word)a[k].word[i] * b[k].word[j] + total->rows[i + j] + (uint64_t)(product >> 64);
+        total->rows[i + j] = (uint64_t)product;
+      }
+      total->carries[i] += product >> 64;
+    }
+  }
 }
 
-INLINE vector finish_sum(const modulus *m, const sum *total) { return (void)m, *total; }
+INLINE vector finish_sum(const modulus *m, const sum *total) {
+  vector low, high;
+  double_word carry = 0;
+  for (unsigned i = 0; i < WORDS; i++, carry >>= 64) {
+    low.word[i] = total->rows[i];
+    carry += total->carries[i] + total->rows[WORDS + i];
+    high.word[i] = (uint64_t)carry;
+  }
+  vector top = multiply(m, (vector){{(uint64_t)carry}}, m->radix_squared);
+  return add(m, add(m, multiply(m, low, (vector){{1}}), multiply(m, high, m->radix)), top);
+}
