@@ -15,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "support/bits.h"
 #include "support/failure.h"
 
 // Long enough to stay awake between the passes of a transform and between calls in a loop.
@@ -35,7 +36,7 @@ enum { IDLE, WORKING, CLOSED };
 typedef struct worker {
   _Alignas(64) atomic_uintptr_t mailbox;
   atomic_uint asleep;
-  atomic_bool started;
+  _Alignas(64) atomic_bool started;
   pid_t process; // where the thread runs; 0 if nowhere
   pthread_t thread;
   thread_pool *pool;
@@ -133,33 +134,40 @@ static void start(worker *fresh) {
   (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static void give_up(thread_pool *pool, batch *work, unsigned places) {
+  if (!places) return;
+  atomic_fetch_sub(&pool->active, places);
+  atomic_fetch_sub(&work->helpers, places);
+}
+
+// A cache line takes 0.1 us to pass between cores, so the counters change once for all the offers.
 static void recruit(thread_pool *pool, batch *work) {
-  bool offered = false;
-  for (unsigned i = 1; i < pool->threads && atomic_load(&pool->active) < pool->threads; i++) {
-    if (atomic_load(&work->next) + 1 >= work->count || atomic_load(&work->helpers) + 1 >= work->count) break;
+  unsigned active = atomic_load(&pool->active);
+  if (active >= pool->threads) return;
+  uint64_t covered = atomic_load(&work->helpers) + 1;
+  if (covered >= work->count || (covered += atomic_load(&work->next)) >= work->count) return;
+  unsigned places = (unsigned)smaller(pool->threads - active, work->count - covered);
+  atomic_fetch_add(&pool->active, places);
+  atomic_fetch_add(&work->helpers, places);
+  for (unsigned i = 1; i < pool->threads && places; i++) {
     worker *candidate = &pool->workers[i];
-    uintptr_t mail = atomic_load(&candidate->mailbox);
-    if (mail != IDLE) continue;
-    atomic_fetch_add(&pool->active, 1);
-    atomic_fetch_add(&work->helpers, 1);
-    if (atomic_compare_exchange_strong(&candidate->mailbox, &mail, (uintptr_t)work)) {
-      offered = true;
-      if (!atomic_load(&candidate->started) && !atomic_exchange(&candidate->started, true)) start(candidate);
-    } else {
-      atomic_fetch_sub(&pool->active, 1);
-      atomic_fetch_sub(&work->helpers, 1);
-    }
+    uintptr_t mail = IDLE;
+    if (!atomic_compare_exchange_strong(&candidate->mailbox, &mail, (uintptr_t)work)) continue;
+    places--;
+    if (!atomic_load(&candidate->started) && !atomic_exchange(&candidate->started, true)) start(candidate);
   }
-  if (offered) rouse_offered(pool, work, 2);
+  give_up(pool, work, places);
+  rouse_offered(pool, work, 2);
 }
 
 static void dismiss(thread_pool *pool, batch *work) {
-  for (unsigned i = 1; i < pool->threads && atomic_load(&work->helpers); i++) {
+  if (!atomic_load(&work->helpers)) return;
+  unsigned unaccepted = 0;
+  for (unsigned i = 1; i < pool->threads; i++) {
     uintptr_t mail = atomic_load(&pool->workers[i].mailbox);
-    if (mail != (uintptr_t)work || !atomic_compare_exchange_strong(&pool->workers[i].mailbox, &mail, IDLE)) continue;
-    atomic_fetch_sub(&pool->active, 1);
-    atomic_fetch_sub(&work->helpers, 1);
+    unaccepted += mail == (uintptr_t)work && atomic_compare_exchange_strong(&pool->workers[i].mailbox, &mail, IDLE);
   }
+  give_up(pool, work, unaccepted);
   spinner state = {0};
   while (atomic_load(&work->helpers) && spin(&state)) continue;
   for (unsigned left; (left = atomic_fetch_or(&work->helpers, CALLER_ASLEEP) & ~CALLER_ASLEEP);) {
