@@ -1,6 +1,7 @@
 // The CPU's table of functions. Every call is done when it returns, so streams order nothing.
 #include "cpu/cpu.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +56,10 @@ static zkpoly_status allocate(UNUSED backend *self, UNUSED uint32_t space, uint6
   return host_allocate(bytes, memory, error);
 }
 
-static void release(UNUSED backend *self, UNUSED uint32_t space, void *memory) { free(memory); }
+static void release(backend *self, UNUSED uint32_t space, void *memory) {
+  host_wipe(((cpu *)self)->pool, memory, malloc_usable_size(memory));
+  free(memory);
+}
 
 static zkpoly_status borrow(backend *self, uint64_t bytes, UNUSED void *stream, void **memory, zkpoly_error *error) {
   return workspace_borrow(&((cpu *)self)->workspaces, bytes, memory, error);
@@ -137,6 +141,7 @@ static void discard(UNUSED backend *self, step *prepared) {
   algebra_unbind(&own->algebra);
   table_release(own->cache, own->shared_table);
   free(own->tables);
+  free(own->records);
   free(own);
 }
 

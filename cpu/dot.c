@@ -316,7 +316,7 @@ static void choose_chunks(dot *self) {
   unsigned bits = ceil_log2(divide_up(work->rows, term_rows));
   // A longer table of powers costs as much more as it saves in chunks.
   if (work->kind == JOB_EVALUATE && !self->across && !self->from_values)
-    bits = (unsigned)smaller(bits, (bits + floor_log2(self->block_units) + 4) / 2);
+    bits = (unsigned)smaller(bits, (bits + floor_log2(self->block_units) + (a->kernels->sweep ? 4 : 2)) / 2);
   if (self->from_values) bits = (unsigned)smaller(bits, VALUE_CHUNK_BITS + (self->across ? a->lane_bits : 0));
   self->terms = smaller(1ULL << bits, a->cramped ? CRAMPED_DOT_TERMS : MAX_DOT_TERMS);
   self->chunk_rows = self->terms * term_rows;
@@ -330,7 +330,8 @@ static bool plan_values(dot *self) {
                              work->out.degree, work->a.reversed);
   arena tables = {0};
   lagrange_take_tables(&self->values, &tables);
-  if (!allocate_tables(&self->base, &tables)) return false;
+  self->base.tables = arena_allocate(&tables);
+  if (!self->base.tables) return false;
   lagrange_take_tables(&self->values, &tables);
   lagrange_fill_tables(&self->values, work->root);
   return true;
@@ -358,6 +359,14 @@ static bool plan_dot(cpu_step *base) {
   double weights = self->from_values ? (double)self->blocks * (double)(self->chunks * self->weight_vectors) : 0;
   double parts = (double)(self->block_points * work->out.degree);
   self->tasks = tasks_for(base, terms * (1 + parts) / 2 + weights * parts * (2 + work->out.degree));
+  // With too few chunks to go round, threads take fewer units each.
+  if (!work->pairs && !is_narrow(self) && self->blocks * self->chunks < self->tasks) {
+    uint64_t point_blocks = self->blocks / self->unit_blocks;
+    self->block_units = smaller(divide_up(self->units * point_blocks * self->chunks, self->tasks), self->block_units);
+    self->tile_units = smaller(self->tile_units, self->block_units);
+    self->unit_blocks = divide_up(self->units, self->block_units);
+    self->blocks = self->unit_blocks * point_blocks;
+  }
   self->ranges = smaller(divide_up(self->tasks, self->blocks), self->chunks);
 
   arena own = {0}, totals = {0};

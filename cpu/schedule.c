@@ -9,7 +9,8 @@ enum {
   BEST_RUN_BYTES = 2048,
   PRIVATE_SLAB_BYTES = 128 << 10,
   SHARED_SLAB_BYTES = 16 << 20,
-  REORDER_STAGES = 6
+  REORDER_STAGES = 6,
+  LEAST_SWEPT_VECTORS = 128 // a smaller transform gains more by having its tiles recorded
 };
 
 // Strides are in bytes. Where `reversed`, index i is at the position with i's bits reversed.
@@ -78,6 +79,7 @@ static bool can_fold(const transform *self) {
 static bool can_sweep(const transform *self, const pass *p) {
   const algebra *a = &self->base.algebra;
   if (!a->kernels->sweep || self->base.work.kind == JOB_REORDER) return false;
+  if (self->base.work.rows * self->base.work.columns < LEAST_SWEPT_VECTORS * a->lanes) return false;
   if (p->ragged_offsets || p->whole_rows < 2 || !is_power_of_two(p->whole_rows)) return false;
   unsigned axis = p->order[0];
   if (axis == BLOCK || spacing(p, FROM, axis) != a->element_bytes || spacing(p, TO, axis) != a->element_bytes)

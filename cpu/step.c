@@ -1,22 +1,21 @@
 #include "cpu/step.h"
 
-#include <stdlib.h>
-
-// A task must repay handing it over. Several for each thread even out threads that start late or run slowly.
-enum { LEAST_TASK_PICOSECONDS = 8000000, TASKS_PER_THREAD = 8 };
-
-bool allocate_tables(cpu_step *self, arena *tables) {
-  self->tables = aligned_alloc(CACHE_LINE, tables->next);
-  *tables = arena_at(self->tables);
-  return self->tables;
-}
+// Shared work must repay moving its data between caches, which a few threads barely do, so it goes to many or to none.
+// Several long tasks for each thread even out threads that start late or run slowly.
+enum {
+  LEAST_SHARED_NANOSECONDS = 16000,
+  LEAST_TASK_NANOSECONDS = 2000,
+  LONG_TASK_NANOSECONDS = 8000,
+  TASKS_PER_THREAD = 8
+};
 
 uint64_t tasks_for(const cpu_step *self, double products) {
-  uint64_t threads = larger(pool_threads(self->pool), 1), most = threads == 1 ? 1 : threads * TASKS_PER_THREAD;
-  double worthwhile = products * self->algebra.kernels->product_picoseconds / LEAST_TASK_PICOSECONDS;
-  if (worthwhile >= (double)most) return most;
-  uint64_t tasks = larger((uint64_t)worthwhile, 1);
-  return tasks > threads ? tasks - tasks % threads : tasks;
+  uint64_t threads = pool_threads(self->pool);
+  double nanoseconds = products * self->algebra.kernels->product_picoseconds / 1000;
+  if (threads <= 1 || nanoseconds < LEAST_SHARED_NANOSECONDS) return 1;
+  double each = nanoseconds / LONG_TASK_NANOSECONDS / (double)threads;
+  if (each >= 1) return threads * (each < TASKS_PER_THREAD ? (uint64_t)each : TASKS_PER_THREAD);
+  return smaller(1ULL << floor_log2((uint64_t)(nanoseconds / LEAST_TASK_NANOSECONDS)), threads);
 }
 
 void size_workspace(cpu_step *self, uint64_t tasks, size_t scratch_bytes, size_t shared_bytes, size_t in_place_bytes) {

@@ -26,9 +26,9 @@ struct cpu_step {
   job work;
   algebra algebra;
   thread_pool *pool;
-  unsigned workers;     // 1 if the job is too small to share, else the pool's threads
-  size_t scratch_bytes; // of each worker, at the start of the workspace
-  void *tables;         // freed with the step
+  unsigned workers;       // 1 if the job is too small to share, else the pool's threads
+  size_t scratch_bytes;   // of each worker, at the start of the workspace
+  void *tables, *records; // freed with the step
   table_cache *cache;
   void *shared_table; // null, or one of the cache's
 };
@@ -37,9 +37,6 @@ static inline bool evaluates_values(const job *work) {
   return work->kind == JOB_EVALUATE && !element_equal(work->root, (element){{0}});
 }
 
-// Gives the step as much memory for tables as the arena has measured, and points the arena there. False if there is
-// none.
-bool allocate_tables(cpu_step *self, arena *tables);
 // Into how many tasks to cut work that takes as long as this many products of vectors.
 uint64_t tasks_for(const cpu_step *self, double products);
 // Sets the workspace sizes, given what the threads share when `out` is no input and when it is one.

@@ -4,6 +4,8 @@
 #include "cpu/runs.h"
 #include "cpu/transform.h"
 
+enum { MOST_RECORDED_TILES = 4, MOST_RECORDED_TWIDDLE_BYTES = 64 << 10 };
+
 typedef struct cursor {
   uint64_t count[AXES], at[AXES], lines_left;
 } cursor;
@@ -87,6 +89,12 @@ typedef struct twiddle_state {
   bool made;
 } twiddle_state;
 
+static twiddle_state no_twiddles(const pass_run *work, void *entries) {
+  const transform *self = work->self;
+  return (twiddle_state){
+      .table = {entries, self->small_roots.data, work->pass->stages, false, is_unshifted(work), self->backwards}};
+}
+
 static void update_twiddles(const pass_run *work, const pass_scratch *own, twiddle_state *state,
                             const residues *residue) {
   const algebra *a = &work->self->base.algebra;
@@ -107,12 +115,13 @@ uint64_t pass_tiles(const pass_run *work) {
                    p->tile_bundles * work->self->base.algebra.lanes);
 }
 
-typedef struct tile_lines {
+struct tile_lines {
   cursor start;
   tile source, destination;
   bundle from[MAX_TILE_BUNDLES], to[MAX_TILE_BUNDLES];
   residues residue[MAX_TILE_BUNDLES];
-} tile_lines;
+  twiddle_table twiddles[MAX_TILE_BUNDLES]; // if recorded, for a run with no ratio
+};
 
 // Adds the other columns to a folded tile's first.
 static tile_pattern unfold(const pass_run *work, const pass_side *side, bundle *columns) {
@@ -146,8 +155,8 @@ static void next_tile(const pass_run *work, cursor *next, tile_lines *lines) {
   lines->destination.pattern = p->same_sides ? lines->source.pattern : unfold(work, &p->side[TO], to);
 }
 
-static void transform_tile(const pass_run *work, const pass_scratch *own, twiddle_state *twiddles, tile_lines *lines,
-                           const tile_lines *following) {
+static void transform_tile(const pass_run *work, const pass_scratch *own, twiddle_state *twiddles,
+                           const tile_lines *lines, const tile_lines *following) {
   const transform *self = work->self;
   const pass *p = work->pass;
   const algebra *a = &self->base.algebra;
@@ -155,6 +164,8 @@ static void transform_tile(const pass_run *work, const pass_scratch *own, twiddl
   unsigned input_bits = ceil_log2(p->whole_rows + (p->ragged_offsets != 0));
   size_t padding = ((size_t)1 << input_bits) - p->whole_rows;
 
+  cursor ragged = lines->start;
+  const twiddle_table *table = &twiddles->table;
   lookahead ahead[2] = {{0}};
   if (p->fetch_ahead && input_bits) {
     if (work->to != work->from) ahead[0] = tile_lookahead(a, &lines->destination, work->to);
@@ -164,9 +175,13 @@ static void transform_tile(const pass_run *work, const pass_scratch *own, twiddl
   for (size_t b = 0; b < lines->source.bundle_count; b++) {
     strip x = strip_at(a, own->vectors, b * lines->source.pitch), absent = strip_at(a, x, p->whole_rows);
     if (padding) memset(absent.data, 0, padding * a->vector_bytes);
-    if (p->ragged_offsets) load_ragged_row(work, &lines->start, absent, own->spare);
-    if (!b || !p->folded) update_twiddles(work, own, twiddles, &lines->residue[b]);
-    a->kernels->butterflies(a->modulus, &twiddles->table, x.data, p->stages - input_bits, ahead);
+    if (p->ragged_offsets) load_ragged_row(work, &ragged, absent, own->spare);
+    if (p->recorded && !work->ratio) {
+      table = &lines->twiddles[p->folded ? 0 : b];
+    } else if (!b || !p->folded) {
+      update_twiddles(work, own, twiddles, &lines->residue[b]);
+    }
+    a->kernels->butterflies(a->modulus, table, x.data, p->stages - input_bits, ahead);
     if (scales_output(work)) {
       // Backwards, the last twiddle has scaled the second half.
       a->kernels->multiply(a->modulus, x.data, x.data, (work->ratio ? own->scales : self->inverse_size).data,
@@ -175,20 +190,54 @@ static void transform_tile(const pass_run *work, const pass_scratch *own, twiddl
   }
 }
 
+static void run_tile(const pass_run *work, const pass_scratch *own, twiddle_state *twiddles, const tile_lines *lines,
+                     const tile_lines *following) {
+  const algebra *a = &work->self->base.algebra;
+  a->kernels->load(a->modulus, &lines->source, own->vectors.data, work->from);
+  if (work->self->base.work.kind != JOB_REORDER) transform_tile(work, own, twiddles, lines, following);
+  a->kernels->store(a->modulus, &lines->destination, own->vectors.data, work->to, !scales_output(work));
+}
+
 void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory) {
   const pass_run *work = argument;
-  const algebra *a = &work->self->base.algebra;
+  const pass *p = work->pass;
   const pass_scratch own = take_pass_scratch(work->self, &memory);
-  twiddle_state twiddles = {.table = {own.twiddles, work->self->small_roots.data, work->pass->stages, false,
-                                      is_unshifted(work), work->self->backwards}};
-  cursor next = cursor_at(work, first * (work->pass->folded ? 1 : work->pass->tile_bundles) * a->lanes);
+  twiddle_state twiddles = no_twiddles(work, own.twiddles);
+  if (p->recorded) {
+    for (uint64_t i = first; i < end; i++) run_tile(work, &own, &twiddles, &p->recorded[i], NULL);
+    return;
+  }
+  cursor next = cursor_at(work, first * (p->folded ? 1 : p->tile_bundles) * work->self->base.algebra.lanes);
   tile_lines both[2];
   next_tile(work, &next, &both[first % 2]);
   for (uint64_t i = first; i < end; i++) {
-    tile_lines *lines = &both[i % 2], *following = i + 1 < end ? &both[(i + 1) % 2] : NULL;
+    tile_lines *following = i + 1 < end ? &both[(i + 1) % 2] : NULL;
     if (following) next_tile(work, &next, following);
-    a->kernels->load(a->modulus, &lines->source, own.vectors.data, work->from);
-    if (work->self->base.work.kind != JOB_REORDER) transform_tile(work, &own, &twiddles, lines, following);
-    a->kernels->store(a->modulus, &lines->destination, own.vectors.data, work->to, !scales_output(work));
+    run_tile(work, &own, &twiddles, &both[i % 2], following);
   }
+}
+
+void record_tiles(const transform *self, pass *p, arena *from, bool measuring) {
+  const algebra *a = &self->base.algebra;
+  const pass_run work = {.self = self, .pass = p, .columns = self->base.work.columns};
+  if (p->sweeps || self->base.work.kind == JOB_REORDER) return;
+  const uint64_t tiles = pass_tiles(&work), each = p->folded ? 1 : p->tile_bundles;
+  const size_t table_bytes = a->kernels->table_bytes(p->stages), tables = p->block_bits ? tiles * each : 1;
+  if (tiles > MOST_RECORDED_TILES || tables * table_bytes > MOST_RECORDED_TWIDDLE_BYTES) return;
+  tile_lines *lines = arena_take(from, tiles * sizeof *lines);
+  char *entries = arena_take(from, tables * table_bytes);
+  pass_scratch own = {.shift = strip_take(a, from, 1, 1)};
+  own.spare = strip_take(a, from, 1, 1);
+  if (measuring) return;
+
+  cursor next = cursor_at(&work, 0);
+  for (uint64_t i = 0; i < tiles; i++) {
+    next_tile(&work, &next, &lines[i]);
+    for (size_t b = 0; b < smaller(each, lines[i].source.bundle_count); b++) {
+      twiddle_state state = no_twiddles(&work, entries + (i * each + b) % tables * table_bytes);
+      update_twiddles(&work, &own, &state, &lines[i].residue[b]);
+      lines[i].twiddles[b] = state.table;
+    }
+  }
+  p->recorded = lines;
 }

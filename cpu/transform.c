@@ -108,6 +108,13 @@ static bool can_work_in_place(const job *work) {
   return same_rows && same_columns && (work->kind != JOB_FORWARD || work->input_rows == work->rows);
 }
 
+static void record_passes(transform *self, arena *from, bool measuring) {
+  for (schedule *plan = self->schedule; plan < self->schedule + 2; plan++) {
+    if (plan->slab_columns != self->base.work.columns) continue;
+    for (unsigned i = 0; i < plan->passes; i++) record_tiles(self, &plan->pass[i], from, measuring);
+  }
+}
+
 static bool plan_transform(cpu_step *base) {
   transform *self = (transform *)base;
   self->bits = ceil_log2(base->work.rows);
@@ -115,7 +122,8 @@ static bool plan_transform(cpu_step *base) {
   if (base->work.on_circle && !acquire_circle_twiddles(base)) return false;
   arena tables = {0};
   take_tables(self, &tables);
-  if (!allocate_tables(base, &tables)) return false;
+  base->tables = arena_allocate(&tables);
+  if (!base->tables) return false;
   take_tables(self, &tables);
 
   uint64_t tasks = 1;
@@ -126,6 +134,13 @@ static bool plan_transform(cpu_step *base) {
     for (unsigned i = 0; i < plan->passes; i++) tasks = larger(tasks, plan->pass[i].tasks);
   }
   fill_tables(self);
+  arena records = {0};
+  record_passes(self, &records, true);
+  if (records.next) {
+    base->records = arena_allocate(&records);
+    if (!base->records) return false;
+    record_passes(self, &records, false);
+  }
 
   arena scratch = {0}, shared[2] = {{0}};
   take_pass_scratch(self, &scratch);

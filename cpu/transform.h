@@ -17,6 +17,8 @@ enum { FROM, TO };
 enum { COLUMN, OFFSET, BLOCK, AXES };
 enum { MAX_PASSES = 8, LOW_POWER_BITS = 8, MAX_TILE_BUNDLES = 16 };
 
+typedef struct tile_lines tile_lines;
+
 // How a pass addresses its source or its destination. Strides are in bytes.
 typedef struct pass_side {
   uint64_t row_stride, stride[AXES];
@@ -39,6 +41,7 @@ typedef struct pass {
   bool fetch_ahead; // the data is too large to be in a near cache
   // Short input fills `whole_rows` rows, and the next for offsets below `ragged_offsets`.
   uint64_t whole_rows, ragged_offsets;
+  const tile_lines *recorded; // null, or every tile of a small pass, worked out when planning
 } pass;
 
 // Columns go through all passes in slabs. A staged schedule keeps a slab in the workspace between passes.
@@ -113,6 +116,9 @@ uint64_t pass_tiles(const pass_run *work);
 void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory);
 uint64_t pass_sweeps(const pass_run *work);
 void run_sweeps(const void *argument, uint64_t first, uint64_t end, arena memory);
+
+// Records the pass if it is small enough. Its one slab has all the columns.
+void record_tiles(const transform *self, pass *p, arena *from, bool measuring);
 
 void plan_schedule(transform *self, schedule *plan, bool in_place);
 

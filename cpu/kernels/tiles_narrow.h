@@ -146,6 +146,26 @@ INLINE void weave(halves *out, const halves *in, const halves *source, unsigned 
   }
 }
 
+// The halves of memory's vector i that belong to bundle k.
+INLINE mask woven_halves(unsigned i, unsigned k, unsigned count) {
+  unsigned bits = 0;
+  UNROLLED for (unsigned h = 0; h < SIMD_BYTES / 4; h++) bits |= (unsigned)((i * LANES + h / LANE_HALVES) % count == k)
+                                                                 << h;
+  return mask_of(bits);
+}
+
+// With an odd count a bundle's elements all lie in different lanes, so one permutation serves it.
+INLINE void weave_odd(halves *out, halves *in, const halves *source, unsigned count, bool storing) {
+  EACH (i) in[i] = storing ? permute(in[i], source[i]) : in[i];
+  EACH (k) {
+    out[k] = in[0];
+    UNROLLED for (unsigned i = 1; i < count; i++) {
+      out[k] = blend(storing ? woven_halves(k, i, count) : woven_halves(i, k, count), in[i], out[k]);
+    }
+    if (!storing) out[k] = permute(out[k], source[k]);
+  }
+}
+
 INLINE void move_woven(const modulus *m, const tile *shape, vector *vectors, char *memory, bool storing,
                        unsigned count) {
   static const uint32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -153,8 +173,11 @@ INLINE void move_woven(const modulus *m, const tile *shape, vector *vectors, cha
   halves source[MAX_WOVEN], in[MAX_WOVEN], out[MAX_WOVEN];
   EACH (k) {
     halves place = own_lane + k * LANES, turn = place * (256 * 256 / count + 1) >> 16; // place / count
-    source[k] =
-        (storing ? (place - turn * count) * LANES + turn : own_lane * count + k) * LANE_HALVES + number % LANE_HALVES;
+    halves index = own_lane * count + k;
+    if (storing) index = (place - turn * count) * LANES + turn;
+    // An odd number's cube is its inverse modulo 16.
+    if (storing && count % 2) index = (own_lane - k) * count * count * count;
+    source[k] = index * LANE_HALVES + number % LANE_HALVES;
   }
   memory += shape->bundles->offset[0];
   for (size_t row = 0; row < shape->rows; row++, memory += shape->row_stride) {
@@ -162,7 +185,11 @@ INLINE void move_woven(const modulus *m, const tile *shape, vector *vectors, cha
     EACH (k)
       in[k] =
           (halves)(storing ? reduce(m, vectors[k * shape->pitch + slot]) : read_vector(memory + k * sizeof(vector)));
-    weave(out, in, source, count);
+    if (count % 2) {
+      weave_odd(out, in, source, count, storing);
+    } else {
+      weave(out, in, source, count);
+    }
     EACH (k) {
       if (storing) {
         memcpy(memory + k * sizeof(vector), &out[k], sizeof(vector));
