@@ -31,6 +31,7 @@ c_library(
         "//backend",
         "//cpu",
         "//fields",
+        "//fields/circle",
         "//gpu",
         "//support",
     ],

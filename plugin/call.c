@@ -7,6 +7,11 @@
 
 enum { WORKSPACE_ALIGNMENT = 16 };
 
+const extended *call_scalar(const plan_call *call, call_scalar_role role) {
+  static const extended one = {.part = {{{1}}}};
+  return call->given[role] ? &call->scalars[role] : &one;
+}
+
 static zkpoly_status refuse_unused(const plan_shape *shape, const char *name, zkpoly_error *error) {
   return FAIL(error, ZKPOLY_BAD_OPTION, "args.%s is set, but this %s plan does not use it; it must be zero", name,
               operation_name(shape->operation));
@@ -72,9 +77,9 @@ static zkpoly_status check_workspace(const zkpoly_plan *plan, const zkpoly_buffe
 
 // The domain lies in the base field, and is the set of x with x^n = shift^n.
 static zkpoly_status check_outside_domain(const plan_shape *shape, const plan_call *call, zkpoly_error *error) {
-  if (!extended_is_base(&call->point)) return ZKPOLY_OK;
-  element point = call->point.part[0];
-  element shift = call->shift.part[0];
+  if (!extended_is_base(call_scalar(call, SCALAR_POINT))) return ZKPOLY_OK;
+  element point = call_scalar(call, SCALAR_POINT)->part[0];
+  element shift = call_scalar(call, SCALAR_SHIFT)->part[0];
   if (!element_equal(element_power(shape->field, point, shape->domain),
                      element_power(shape->field, shift, shape->domain))) {
     return ZKPOLY_OK;
@@ -91,26 +96,21 @@ static zkpoly_status check_scalars(const plan_shape *shape, const zkpoly_execute
   bool scales = operation == ZKPOLY_OP_SCALE;
   bool divides = operation == ZKPOLY_OP_QUOTIENT;
   bool multiplies = operation == ZKPOLY_OP_MULTIPLY || operation == ZKPOLY_OP_MULTIPLY_SUBTRACT;
-  const struct {
-    const char *name;
-    zkpoly_scalar given;
-    extended *value;
-    unsigned degree;
-    bool used, required;
-  } scalars[] = {
-      {"shift", args->shift, &call->shift, scales ? f->degree : 1, scales || shape->domain, false},
-      {"factor", args->factor, &call->factor, f->degree, scales || divides || multiplies, false},
-      {"point", args->point, &call->point, f->degree, divides, divides},
-      {"challenge", args->challenge, &call->challenge, f->degree, divides, divides},
-  };
-  for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
-    if (!scalars[i].used && scalar_given(scalars[i].given)) return refuse_unused(shape, scalars[i].name, error);
-    if (scalars[i].required && !scalars[i].given.data) {
-      return FAIL(error, ZKPOLY_NULL_ARGUMENT, "%s.data is null, but QUOTIENT has no default for it", scalars[i].name);
+  bool shifts = shape->domain && !shape->on_circle;
+  static const char *const names[CALL_SCALARS] = {"shift", "factor", "point", "challenge"};
+  const zkpoly_scalar *given[CALL_SCALARS] = {&args->shift, &args->factor, &args->point, &args->challenge};
+  const bool used[CALL_SCALARS] = {scales || shifts, scales || divides || multiplies, divides, divides};
+  for (call_scalar_role role = 0; role < CALL_SCALARS; role++) {
+    if (divides && role >= SCALAR_POINT && !given[role]->data) {
+      return FAIL(error, ZKPOLY_NULL_ARGUMENT, "%s.data is null, but QUOTIENT has no default for it", names[role]);
     }
-    TRY(scalar_read(f, scalars[i].name, scalars[i].given, scalars[i].degree, scalars[i].value, error));
+    call->given[role] = scalar_given(*given[role]);
+    if (!call->given[role]) continue;
+    if (!used[role]) return refuse_unused(shape, names[role], error);
+    unsigned degree = role == SCALAR_SHIFT && !scales ? 1 : f->degree;
+    TRY(scalar_read(f, names[role], *given[role], degree, &call->scalars[role], error));
   }
-  if (shape->domain && element_equal(call->shift.part[0], (element){{0}})) {
+  if (shifts && call->given[SCALAR_SHIFT] && element_equal(call->scalars[SCALAR_SHIFT].part[0], (element){{0}})) {
     return FAIL(error, ZKPOLY_BAD_SCALAR, "shift is 0 modulo p; a coset needs a nonzero shift");
   }
   return divides ? check_outside_domain(shape, call, error) : ZKPOLY_OK;

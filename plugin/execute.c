@@ -1,7 +1,7 @@
 #include "plugin/descriptor.h"
 #include "plugin/entries.h"
 #include "plugin/host_data.h"
-#include "plugin/operations.h"
+#include "plugin/objects.h"
 #include "plugin/verify/verify.h"
 #include "support/bits.h"
 
@@ -50,15 +50,12 @@ static zkpoly_status run_program(const program *p, plan_call *call, uint64_t bud
   return status;
 }
 
-// The plan was made for the GPU. Making it again for a small job costs little, since the tables are kept.
 static zkpoly_status run_small_job(const zkpoly_plan *plan, plan_call *call, zkpoly_error *error) {
-  program compiled;
-  TRY(operation_compile(plan->context->cpu, &cpu_tuning, &plan->shape, &compiled, error));
+  const program *compiled = NULL;
+  TRY(plan_cpu_program(plan, &compiled, error));
   call->stream = NULL;
   call->workspace = (zkpoly_buffer){0};
-  zkpoly_status status = run_program(&compiled, call, 0, error);
-  program_destroy(&compiled);
-  return status;
+  return run_program(compiled, call, 0, error);
 }
 
 static zkpoly_status run_call(const zkpoly_plan *plan, plan_call *call, bool *on_gpu, zkpoly_error *error) {
@@ -95,7 +92,7 @@ zkpoly_status api_execute(const zkpoly_plan *plan, const zkpoly_execute_args *ar
   bool on_gpu = false;
   zkpoly_status status = run_call(plan, &call, &on_gpu, error);
   if (status == ZKPOLY_OK && context->verifies) status = verify_output(digest, args, error);
-  digest_destroy(digest);
+  if (digest) digest_destroy(digest);
   if (status == ZKPOLY_OK) atomic_fetch_add(on_gpu ? &context->cuda_executions : &context->cpu_executions, 1);
   return status;
 }

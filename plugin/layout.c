@@ -79,7 +79,7 @@ SIZE(zkpoly_pair, 8);
 OFFSET(zkpoly_pair, polynomial, 0);
 OFFSET(zkpoly_pair, point, 4);
 
-SIZE(zkpoly_plan_desc, 144);
+SIZE(zkpoly_plan_desc, 176);
 OFFSET(zkpoly_plan_desc, size, 0);
 OFFSET(zkpoly_plan_desc, operation, 4);
 OFFSET(zkpoly_plan_desc, field, 8);
@@ -95,6 +95,8 @@ OFFSET(zkpoly_plan_desc, blowup, 112);
 OFFSET(zkpoly_plan_desc, point_count, 120);
 OFFSET(zkpoly_plan_desc, pairs, 128);
 OFFSET(zkpoly_plan_desc, pair_count, 136);
+OFFSET(zkpoly_plan_desc, input_start, 144);
+OFFSET(zkpoly_plan_desc, output_start, 160);
 
 SIZE(zkpoly_plan_info, 64);
 OFFSET(zkpoly_plan_info, size, 0);

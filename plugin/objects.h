@@ -48,7 +48,8 @@ struct zkpoly_event {
 struct zkpoly_plan {
   zkpoly_context *context;
   plan_shape shape;
-  program program; // for data in the main backend's memory
+  program program;                // for data in the main backend's memory
+  _Atomic(program *) cpu_program; // under AUTO with a GPU, once a small job on host data has needed it
   field field;
   zkpoly_pair pairs[];
 };
@@ -72,6 +73,9 @@ struct zkpoly_plan {
     work;                                                                              \
     if (inside) (owner)->call->leave(owner, inside_token);                             \
   } while (0)
+
+// The plan's program for the CPU of a context that also has a GPU. The first call makes it.
+zkpoly_status plan_cpu_program(const zkpoly_plan *plan, const program **compiled, zkpoly_error *error);
 
 // The backend's handle for a stream that may be null.
 zkpoly_status stream_handle(const zkpoly_context *context, const zkpoly_stream *stream, void **handle,

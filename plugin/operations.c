@@ -1,5 +1,6 @@
 #include "plugin/operations.h"
 
+#include "plugin/circle_evaluate.h"
 #include "plugin/evaluate.h"
 #include "support/bits.h"
 
@@ -30,7 +31,8 @@ static void emit_transform(builder *b, job_kind kind) {
   const plan_shape *shape = b->shape;
   emit(b, &(task){kind, shape->domain, shape->batch, .a = caller_operand(b, ROLE_INPUT),
                   .out = caller_operand(b, ROLE_OUTPUT), .ratio = {.kind = FROM_SHIFT},
-                  .input_rows = shape->matrices[ROLE_INPUT].rows, .root = shape->root});
+                  .input_rows = shape->matrices[ROLE_INPUT].rows, .root = shape->root,
+                  .circle = circle_of(shape, kind == JOB_INVERSE ? ROLE_INPUT : ROLE_OUTPUT)});
   if (shape->twisted_columns) emit_twist(b);
 }
 
@@ -39,10 +41,11 @@ static void emit_extension_through(builder *b, operand middle, uint64_t first, u
   const plan_shape *shape = b->shape;
   element small_root = element_power(shape->field, shape->root, shape->domain / shape->length);
   emit(b, &(task){shape->from_values ? JOB_INVERSE : JOB_REORDER, shape->length, columns,
-                  .a = starting_at(caller_operand(b, ROLE_INPUT), 0, first), .out = middle, .root = small_root});
+                  .a = starting_at(caller_operand(b, ROLE_INPUT), 0, first), .out = middle, .root = small_root,
+                  .circle = shape->from_values ? circle_of(shape, ROLE_INPUT) : NULL});
   emit(b, &(task){JOB_FORWARD, shape->domain, columns, .a = middle,
                   .out = starting_at(caller_operand(b, ROLE_OUTPUT), 0, first), .ratio = {.kind = FROM_SHIFT},
-                  .input_rows = shape->length, .root = shape->root});
+                  .input_rows = shape->length, .root = shape->root, .circle = circle_of(shape, ROLE_OUTPUT)});
 }
 
 static void emit_extension(builder *b, const tuning *tune) {
@@ -53,8 +56,7 @@ static void emit_extension(builder *b, const tuning *tune) {
   } else if (!shape->from_values) {
     emit_transform(b, JOB_FORWARD);
   } else if (shape->domain == shape->length) {
-    // A transform that changes the order needs no permutation, so the coefficients take the opposite of the input's.
-    emit_extension_through(b, ordered(caller_operand(b, ROLE_OUTPUT), !input->reversed), 0, shape->batch);
+    emit_extension_through(b, ordered(caller_operand(b, ROLE_OUTPUT), reverses_coefficients(shape)), 0, shape->batch);
   } else {
     uint64_t unit = input->interleaved ? GROUP_COLUMNS : 1;
     uint64_t least = round_up(divide_up(tune->group_bytes, shape->length * shape->field->element_bytes), unit);
@@ -63,7 +65,7 @@ static void emit_extension(builder *b, const tuning *tune) {
       uint64_t columns = smaller(group, shape->batch - first);
       b->workspace_top = 0;
       operand middle = reserve(b, shape->length, columns, 1, input->interleaved);
-      emit_extension_through(b, ordered(middle, !input->reversed), first, columns);
+      emit_extension_through(b, ordered(middle, reverses_coefficients(shape)), first, columns);
     }
   }
 }
@@ -189,7 +191,7 @@ static void emit_operation(builder *b, const tuning *tune) {
       emit_extension(b, tune);
       break;
     case ZKPOLY_OP_EVALUATE:
-      emit_evaluation(b, tune);
+      (b->shape->on_circle ? emit_circle_evaluation : emit_evaluation)(b, tune);
       break;
     case ZKPOLY_OP_QUOTIENT:
       emit_quotient(b);

@@ -37,6 +37,25 @@ zkpoly_status api_plan_create(zkpoly_context *context, const zkpoly_plan_desc *d
   return status;
 }
 
+static void free_program(program *p) {
+  if (p) program_destroy(p);
+  free(p);
+}
+
+zkpoly_status plan_cpu_program(const zkpoly_plan *plan, const program **compiled, zkpoly_error *error) {
+  _Atomic(program *) *kept = &((zkpoly_plan *)plan)->cpu_program;
+  if (!atomic_load(kept)) {
+    program *made = NULL, *none = NULL;
+    TRY(allocate_zeroed(sizeof *made, (void **)&made, error));
+    zkpoly_status status = operation_compile(plan->context->cpu, &cpu_tuning, &plan->shape, made, error);
+    // Another thread may have been first.
+    if (status != ZKPOLY_OK || !atomic_compare_exchange_strong(kept, &none, made)) free_program(made);
+    TRY(status);
+  }
+  *compiled = atomic_load(kept);
+  return ZKPOLY_OK;
+}
+
 zkpoly_status api_plan_info(const zkpoly_plan *plan, zkpoly_plan_info *info, zkpoly_error *error) {
   REQUIRE(plan);
   const matrix *matrices = plan->shape.matrices;
@@ -55,5 +74,6 @@ zkpoly_status api_plan_info(const zkpoly_plan *plan, zkpoly_plan_info *info, zkp
 void api_plan_destroy(zkpoly_plan *plan) {
   if (!plan) return;
   DESTROY_INSIDE(plan->context->main, program_destroy(&plan->program));
+  if (plan->cpu_program) DESTROY_INSIDE(plan->context->cpu, free_program(plan->cpu_program));
   free(plan);
 }

@@ -88,11 +88,13 @@ void emit(builder *b, const task *t) {
       .out = t->out.view,
       .input_rows = t->input_rows ? t->input_rows : t->rows,
       .root = t->root,
+      .on_circle = t->circle != NULL,
       .squarings = t->squarings,
       .points = t->points,
       .pairs = t->pairs,
       .pair_count = t->pair_count,
   };
+  if (t->circle) work.circle = *t->circle;
   step *prepared = NULL;
   b->status = b->built.owner->call->prepare(b->built.owner, &work, &prepared, b->error);
   if (b->status != ZKPOLY_OK) return;
@@ -133,34 +135,35 @@ operand caller_operand(const builder *b, buffer_role role) {
   return (operand){.area = role, .view = view_of(&b->shape->matrices[role])};
 }
 
+operand emit_coefficients(builder *b) {
+  const plan_shape *shape = b->shape;
+  const matrix *input = &shape->matrices[ROLE_INPUT];
+  operand coefficients =
+      ordered(reserve(b, shape->length, shape->batch, 1, input->interleaved), reverses_coefficients(shape));
+  emit(b, &(task){JOB_INVERSE, shape->length, shape->batch, .a = caller_operand(b, ROLE_INPUT), .out = coefficients,
+                  .ratio = {.kind = FROM_SHIFT}, .root = shape->root, .circle = circle_of(shape, ROLE_INPUT)});
+  return coefficients;
+}
+
 scalar_source negated_constant(const field *f, element value) {
   return constant(element_subtract(f, (element){{0}}, value));
 }
 
 // Null for 1, which lets a backend skip the multiplication.
 static const extended *resolve(const field *f, const scalar_source *source, const plan_call *call, extended *storage) {
+  if (source->kind == FROM_ONE) return NULL;
   const extended *value = storage;
-  switch (source->kind) {
-    case FROM_ONE:
-      return NULL;
-    case FROM_CONSTANT:
-      *storage = (extended){.part = {source->constant}};
-      break;
-    case FROM_INVERSE_SHIFT:
-      *storage = (extended){.part = {element_invert(f, call->shift.part[0])}};
-      break;
-    case FROM_SHIFT:
-      value = &call->shift;
-      break;
-    case FROM_FACTOR:
-      value = &call->factor;
-      break;
-    case FROM_POINT:
-      value = &call->point;
-      break;
-    case FROM_CHALLENGE:
-      value = &call->challenge;
-      break;
+  if (source->kind == FROM_CONSTANT) {
+    *storage = (extended){.part = {source->constant}};
+  } else {
+    call_scalar_role role =
+        source->kind == FROM_INVERSE_SHIFT ? SCALAR_SHIFT : (call_scalar_role)(source->kind - FROM_SHIFT);
+    if (!call->given[role]) return NULL;
+    if (source->kind == FROM_INVERSE_SHIFT) {
+      *storage = (extended){.part = {element_invert(f, call->scalars[role].part[0])}};
+    } else {
+      value = &call->scalars[role];
+    }
   }
   return element_equal(value->part[0], (element){{1}}) && extended_is_base(value) ? NULL : value;
 }

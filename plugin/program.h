@@ -18,7 +18,8 @@ typedef struct operand {
 
 // A job's ratio or factor: 1, a base element known when planning, or one of the call's scalars.
 typedef struct scalar_source {
-  enum { FROM_ONE, FROM_CONSTANT, FROM_SHIFT, FROM_INVERSE_SHIFT, FROM_FACTOR, FROM_POINT, FROM_CHALLENGE } kind;
+  // The last four are in the order of call_scalar_role.
+  enum { FROM_ONE, FROM_CONSTANT, FROM_INVERSE_SHIFT, FROM_SHIFT, FROM_FACTOR, FROM_POINT, FROM_CHALLENGE } kind;
   element constant;
 } scalar_source;
 
@@ -30,6 +31,7 @@ typedef struct task {
   scalar_source ratio, factor;
   uint64_t input_rows; // default: rows
   element root;
+  const circle_domain *circle; // makes a transform the circle FFT
   unsigned squarings;
   uint64_t points;
   const zkpoly_pair *pairs;
@@ -70,6 +72,14 @@ operand reserve(builder *b, uint64_t rows, uint64_t columns, unsigned degree, bo
 // One element of the workspace, set to a scalar and repeated over every row and column.
 operand reserve_scalar(builder *b, scalar_source value, unsigned degree);
 operand caller_operand(const builder *b, buffer_role role);
+// Interpolates the input into the workspace.
+operand emit_coefficients(builder *b);
+
+// Whether coefficients that the caller never sees are reversed. A transform that changes the order needs no
+// permutation, and on the circle only the one between natural coefficients and reversed values is direct.
+static inline bool reverses_coefficients(const plan_shape *shape) {
+  return !shape->on_circle && !shape->matrices[ROLE_INPUT].reversed;
+}
 
 static inline scalar_source constant(element value) { return (scalar_source){FROM_CONSTANT, value}; }
 scalar_source negated_constant(const field *f, element value);

@@ -15,8 +15,6 @@ element_text element_print(element x) {
 
 zkpoly_status scalar_read(const field *f, const char *name, zkpoly_scalar scalar, unsigned degree, extended *value,
                           zkpoly_error *error) {
-  *value = (extended){.part = {{{1}}}};
-  if (!scalar_given(scalar)) return ZKPOLY_OK;
   if (!scalar.data) {
     return FAIL(error, ZKPOLY_NULL_ARGUMENT, "%s.data is null, but %s.bytes is %" PRIu64, name, name, scalar.bytes);
   }
@@ -30,6 +28,7 @@ zkpoly_status scalar_read(const field *f, const char *name, zkpoly_scalar scalar
                 "%s.bytes is %" PRIu64 "; it must be %u for a base element or %u for an extension element", name,
                 scalar.bytes, f->element_bytes, whole);
   }
+  *value = (extended){0};
   for (size_t k = 0; k * f->element_bytes < scalar.bytes; k++) {
     value->part[k] = element_load(f, (const uint8_t *)scalar.data + k * f->element_bytes);
   }

@@ -13,7 +13,7 @@ element_text element_print(element x);
 
 static inline bool scalar_given(zkpoly_scalar scalar) { return scalar.data || scalar.bytes; }
 
-// Reads a base element, or one of `degree` parts. An absent scalar is 1.
+// Reads a base element, or one of `degree` parts.
 zkpoly_status scalar_read(const field *f, const char *name, zkpoly_scalar scalar, unsigned degree, extended *value,
                           zkpoly_error *error);
 

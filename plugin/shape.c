@@ -1,10 +1,14 @@
 #include "plugin/shape.h"
 
+#include "plugin/circle_shape.h"
 #include "plugin/descriptor.h"
 #include "plugin/scalar.h"
 #include "support/bits.h"
 
 #define MAX_COUNT (UINT64_C(1) << ZKPOLY_MAX_LOG_LENGTH)
+
+// On the circle, evaluation makes a weight for each row and point.
+enum { MAX_LOG_CIRCLE_WEIGHTS = 36 };
 
 const char *role_name(buffer_role role) {
   static const char *const names[ROLE_COUNT] = {"input",    "second", "third",       "points",
@@ -35,14 +39,21 @@ void matrix_measure(matrix *m, const field *f) {
   }
 }
 
+static zkpoly_status check_power_of_two(const char *name, uint64_t count, zkpoly_error *error) {
+  if (is_power_of_two(count)) return ZKPOLY_OK;
+  return FAIL(error, ZKPOLY_BAD_SIZE, "%s is %" PRIu64 "; it must be a power of two", name, count);
+}
+
+static const char *circle_hint(const field *f) {
+  return has_circle(f) ? "; larger transforms need the flag CIRCLE" : "";
+}
+
 zkpoly_status check_order(const field *f, const char *name, uint64_t order, zkpoly_error *error) {
-  if (!is_power_of_two(order)) {
-    return FAIL(error, ZKPOLY_BAD_SIZE, "%s is %" PRIu64 "; it must be a power of two", name, order);
-  }
+  TRY(check_power_of_two(name, order, error));
   if (floor_log2(order) > f->two_adicity) {
     return FAIL(error, ZKPOLY_BAD_SIZE,
-                "%s is %" PRIu64 " (2^%u); the field's two-adicity allows at most %" PRIu64 " (2^%u)", name, order,
-                floor_log2(order), UINT64_C(1) << f->two_adicity, f->two_adicity);
+                "%s is %" PRIu64 " (2^%u); the field's two-adicity allows at most %" PRIu64 " (2^%u)%s", name, order,
+                floor_log2(order), UINT64_C(1) << f->two_adicity, f->two_adicity, circle_hint(f));
   }
   return ZKPOLY_OK;
 }
@@ -54,10 +65,13 @@ static zkpoly_status check_count(const char *name, uint64_t count, zkpoly_error 
 
 static uint64_t flags_of(uint32_t operation) {
   switch (operation) {
+    case ZKPOLY_OP_NTT:
+    case ZKPOLY_OP_INTT:
+      return ZKPOLY_PLAN_CIRCLE;
     case ZKPOLY_OP_EXTEND:
-      return ZKPOLY_PLAN_FROM_VALUES | ZKPOLY_PLAN_KEEP_COEFFICIENTS;
+      return ZKPOLY_PLAN_CIRCLE | ZKPOLY_PLAN_FROM_VALUES | ZKPOLY_PLAN_KEEP_COEFFICIENTS;
     case ZKPOLY_OP_EVALUATE:
-      return ZKPOLY_PLAN_FROM_VALUES;
+      return ZKPOLY_PLAN_CIRCLE | ZKPOLY_PLAN_FROM_VALUES;
     case ZKPOLY_OP_QUOTIENT:
       return ZKPOLY_PLAN_ACCUMULATE;
     default:
@@ -87,6 +101,8 @@ static zkpoly_status check_unused(const zkpoly_plan_desc *desc, const plan_shape
       {"point_count", desc->point_count != 0, evaluates},
       {"pairs", desc->pairs != NULL, evaluates},
       {"pair_count", desc->pair_count != 0, evaluates},
+      {"input_start", scalar_given(desc->input_start), shape->on_circle && takes_values(shape)},
+      {"output_start", scalar_given(desc->output_start), shape->on_circle && gives_values(shape)},
   };
   for (size_t i = 0; i < sizeof members / sizeof *members; i++) {
     if (members[i].given && !members[i].used) {
@@ -100,22 +116,27 @@ static zkpoly_status check_unused(const zkpoly_plan_desc *desc, const plan_shape
 
 static zkpoly_status check_domain(const zkpoly_plan_desc *desc, plan_shape *shape, zkpoly_error *error) {
   const field *f = shape->field;
-  TRY(check_order(f, "length", desc->length, error));
+  unsigned limit = shape->on_circle ? CIRCLE_LOG_ORDER - 1 : (unsigned)smaller(f->two_adicity, ZKPOLY_MAX_LOG_LENGTH);
+  TRY(shape->on_circle ? check_power_of_two("length", desc->length, error)
+                       : check_order(f, "length", desc->length, error));
+  if (floor_log2(desc->length) > limit) {
+    return FAIL(error, ZKPOLY_BAD_SIZE, "length is %" PRIu64 "; the limit on the circle is 2^%u", desc->length, limit);
+  }
   shape->domain = desc->length;
   if (desc->operation == ZKPOLY_OP_EXTEND) {
     if (!is_power_of_two(desc->blowup)) {
       return FAIL(error, ZKPOLY_BAD_SIZE, "blowup is %" PRIu64 "; it must be a power of two from 1", desc->blowup);
     }
-    unsigned limit = (unsigned)smaller(f->two_adicity, ZKPOLY_MAX_LOG_LENGTH);
     unsigned log_domain = floor_log2(desc->length) + floor_log2(desc->blowup);
     if (log_domain > limit) {
       return FAIL(error, ZKPOLY_BAD_SIZE,
-                  "length %" PRIu64 " times blowup %" PRIu64
-                  " is 2^%u; the limit is 2^%u (the field's two-adicity is %u)",
-                  desc->length, desc->blowup, log_domain, limit, f->two_adicity);
+                  "length %" PRIu64 " times blowup %" PRIu64 " is 2^%u; the limit is 2^%u (the %s two-adicity is %u)",
+                  desc->length, desc->blowup, log_domain, limit, shape->on_circle ? "circle's" : "field's",
+                  shape->on_circle ? CIRCLE_LOG_ORDER : f->two_adicity);
     }
     shape->domain *= desc->blowup;
   }
+  if (shape->on_circle) return choose_circles(desc, shape, error);
   unsigned log_domain = floor_log2(shape->domain);
   if (!scalar_given(desc->root)) {
     shape->root = field_root(f, log_domain);
@@ -208,7 +229,13 @@ static zkpoly_status place_evaluation(const zkpoly_plan_desc *desc, plan_shape *
   TRY(check_count("point_count", desc->point_count, error));
   TRY(check_pairs(desc, error));
   TRY(place(shape, ROLE_INPUT, desc->input, desc->length, desc->batch, 1, error));
-  TRY(place(shape, ROLE_POINTS, dense, desc->point_count, 1, degree, error));
+  if (shape->on_circle && desc->length && desc->point_count > (UINT64_C(1) << MAX_LOG_CIRCLE_WEIGHTS) / desc->length) {
+    return FAIL(error, ZKPOLY_BAD_SIZE,
+                "length %" PRIu64 " times point_count %" PRIu64 " is over the circle's limit of 2^%d", desc->length,
+                desc->point_count, MAX_LOG_CIRCLE_WEIGHTS);
+  }
+  TRY(place(shape, ROLE_POINTS, (zkpoly_view){.layout = ZKPOLY_LAYOUT_INTERLEAVED}, desc->point_count,
+            shape->on_circle ? 2 : 1, degree, error));
   if (desc->pairs) return place(shape, ROLE_OUTPUT, dense, desc->pair_count, 1, degree, error);
   return place(shape, ROLE_OUTPUT, dense, desc->point_count, desc->batch, degree, error);
 }
@@ -252,12 +279,17 @@ zkpoly_status shape_check(const zkpoly_plan_desc *desc, const field *f, plan_sha
       .from_values = desc->flags & ZKPOLY_PLAN_FROM_VALUES,
       .keep_coefficients = desc->flags & ZKPOLY_PLAN_KEEP_COEFFICIENTS,
       .accumulate = desc->flags & ZKPOLY_PLAN_ACCUMULATE,
+      .on_circle = desc->flags & ZKPOLY_PLAN_CIRCLE,
       .length = desc->length,
       .batch = desc->batch,
       .point_count = desc->point_count,
       .pairs = desc->pairs,
       .pair_count = desc->pair_count,
   };
+  if (shape->on_circle && !has_circle(f)) {
+    return FAIL(error, ZKPOLY_BAD_FIELD, "the field's modulus is %s, but CIRCLE needs Mersenne31's, %u",
+                element_print(f->modulus).digits, CIRCLE_MODULUS);
+  }
   TRY(check_unused(desc, shape, error));
   TRY(check_count("length", desc->length, error));
   TRY(check_count("batch", desc->batch, error));

@@ -2,6 +2,9 @@
 #ifndef ZKPOLY_PLUGIN_SHAPE_H
 #define ZKPOLY_PLUGIN_SHAPE_H
 
+#include <stddef.h>
+
+#include "fields/circle/circle.h"
 #include "fields/field.h"
 
 // The buffers of execute: those that are read, then those that are written.
@@ -9,7 +12,7 @@ typedef enum buffer_role {
   ROLE_INPUT,
   ROLE_SECOND,
   ROLE_THIRD,
-  ROLE_POINTS,       // point_count rows, one column
+  ROLE_POINTS,       // point_count rows; one column, or x and y on the circle
   ROLE_OPENINGS,     // one row, a column for each polynomial
   ROLE_OUTPUT,       // EVALUATE: a row for each point, or one column with a row for each pair. QUOTIENT: one column
   ROLE_COEFFICIENTS, // length rows
@@ -28,10 +31,11 @@ typedef struct matrix {
 typedef struct plan_shape {
   const field *field;
   uint32_t operation;
-  bool from_values, keep_coefficients, accumulate;
+  bool from_values, keep_coefficients, accumulate, on_circle;
   uint64_t length, batch;
   uint64_t domain; // the order of `root`: length, or length * blowup; 0 if the operation has no root
   element root;
+  circle_domain input_circle, output_circle; // on the circle, in place of the root: of `length` and `domain` points
   uint64_t point_count;
   const zkpoly_pair *pairs; // null for the full grid
   uint64_t pair_count;
@@ -42,6 +46,19 @@ typedef struct plan_shape {
   uint64_t twisted_columns;
   element twist;
 } plan_shape;
+
+static inline bool takes_values(const plan_shape *shape) {
+  return shape->from_values || shape->operation == ZKPOLY_OP_INTT;
+}
+static inline bool gives_values(const plan_shape *shape) {
+  return shape->operation == ZKPOLY_OP_NTT || shape->operation == ZKPOLY_OP_EXTEND;
+}
+
+// Null unless the plan is on the circle.
+static inline const circle_domain *circle_of(const plan_shape *shape, buffer_role role) {
+  if (!shape->on_circle) return NULL;
+  return role == ROLE_INPUT ? &shape->input_circle : &shape->output_circle;
+}
 
 // In base elements, from the start of the buffer.
 static inline uint64_t matrix_offset(const matrix *m, uint64_t position, uint64_t column) {

@@ -18,8 +18,8 @@ typedef struct pass {
 
 bool splits_as_transform(const plan_shape *shape) {
   const matrix *input = &shape->matrices[ROLE_INPUT];
-  return shape->operation <= ZKPOLY_OP_INTT && shape->length >= 4 && input->rows == shape->length &&
-         !input->interleaved && !shape->matrices[ROLE_OUTPUT].interleaved;
+  return shape->operation <= ZKPOLY_OP_INTT && !shape->on_circle && shape->length >= 4 &&
+         input->rows == shape->length && !input->interleaved && !shape->matrices[ROLE_OUTPUT].interleaved;
 }
 
 static matrix dense_matrix(const plan_shape *shape, bool interleaved, bool reversed) {
@@ -36,7 +36,8 @@ static pass make_pass(const plan_shape *whole, const plan_call *call, unsigned l
   p.shape.length = p.shape.domain = UINT64_C(1) << log_length;
   p.shape.batch = whole->length >> log_length;
   p.shape.root = element_power(whole->field, whole->root, p.shape.batch);
-  if (stepped) p.call.shift = extended_power(whole->field, &call->shift, p.shape.batch);
+  if (stepped)
+    *call_set(&p.call, SCALAR_SHIFT) = extended_power(whole->field, call_scalar(call, SCALAR_SHIFT), p.shape.batch);
   return p;
 }
 

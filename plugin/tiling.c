@@ -136,10 +136,10 @@ static void describe_tile(const tiling *t, const plan_call *call, uint8_t *memor
     if (call->buffers[role].bytes) place_buffer(t, call, memory, role, first, part);
   }
   if (shape->operation == ZKPOLY_OP_QUOTIENT) {
-    extended skipped = extended_power(shape->field, &call->challenge, first);
-    part->call.factor = extended_multiply(shape->field, &call->factor, &skipped);
+    extended skipped = extended_power(shape->field, call_scalar(call, SCALAR_CHALLENGE), first);
+    *call_set(&part->call, SCALAR_FACTOR) = extended_multiply(shape->field, call_scalar(call, SCALAR_FACTOR), &skipped);
   }
-  if (shape->twisted_columns) part->call.point = (extended){.part = {column_twist(shape, first)}};
+  if (shape->twisted_columns) *call_set(&part->call, SCALAR_POINT) = (extended){.part = {column_twist(shape, first)}};
 }
 
 static zkpoly_status compute(const tiling *t, const tile *part, uint64_t index, zkpoly_error *error) {

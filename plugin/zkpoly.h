@@ -92,7 +92,11 @@ typedef struct zkpoly_context_desc {
   uint32_t threads;       /* the most host threads at work at once; default: the processors available */
   const int32_t *devices; /* CUDA device numbers; default: device 0 */
   uint64_t device_count;  /* at most ZKPOLY_MAX_DEVICES */
-  uint64_t memory_budget; /* the most device bytes for staging and borrowed workspaces; default: what is free */
+  /* The most device bytes that one execute may take for itself: for tiles of host data, or else as a borrowed
+   * workspace. Calls on host data take turns in one such area, which stays until context_trim; each stream with work
+   * pending may hold a borrowed workspace beside it. Tables and memory_allocate are not counted. Default: what is free.
+   */
+  uint64_t memory_budget;
 } zkpoly_context_desc;
 
 typedef struct zkpoly_context_info {
@@ -199,7 +203,19 @@ enum {
   ZKPOLY_OP_REORDER = 14 /* output[i] = input[i]: bit reversal and transposition follow from the two views */
 };
 
-enum { ZKPOLY_PLAN_FROM_VALUES = 1, ZKPOLY_PLAN_KEEP_COEFFICIENTS = 2, ZKPOLY_PLAN_ACCUMULATE = 4 };
+enum {
+  ZKPOLY_PLAN_FROM_VALUES = 1,       /* EXTEND, EVALUATE */
+  ZKPOLY_PLAN_KEEP_COEFFICIENTS = 2, /* EXTEND */
+  ZKPOLY_PLAN_ACCUMULATE = 4,        /* QUOTIENT */
+  /* NTT, INTT, EXTEND and EVALUATE over Mersenne31, as the circle FFT. A point is two elements, x then y, and points
+   * multiply as x + iy. There is no shift.
+   *   Coefficient k belongs to the product of y, x, 2x^2 - 1, 2(2x^2 - 1)^2 - 1, ... that bits 0, 1, 2, 3, ... of k
+   *   select.
+   *   Of m values, index i < m / 2 is at S g^(4i), and index m / 2 + i is at that point's conjugate (x, -y). Here g is
+   *   the root squared down to order 2m, and S is input_start or output_start, by default g.
+   * Plonky3 and stwo keep their values in REVERSED order and their coefficients in NATURAL order. */
+  ZKPOLY_PLAN_CIRCLE = 8
+};
 
 enum {
   ZKPOLY_LAYOUT_CONTIGUOUS = 0, /* position q of polynomial b is element b * stride + q */
@@ -233,12 +249,17 @@ typedef struct zkpoly_plan_desc {
   zkpoly_view input;        /* also of args.second and args.third */
   zkpoly_view output;       /* from ADD to FROM_MONTGOMERY, it must have the input's layout and order */
   zkpoly_view coefficients; /* with KEEP_COEFFICIENTS */
-  zkpoly_scalar root;       /* of exactly the transform's order; default: field_root's */
+  /* Of exactly the transform's order; default: field_root's. With CIRCLE, a base point whose order is at least twice
+   * that; default: Plonky3's generator of the whole circle. */
+  zkpoly_scalar root;
   uint64_t input_length;    /* NTT: how many coefficients the input holds, the rest being 0; default: length */
   uint64_t blowup;          /* EXTEND: a power of two from 1 */
   uint64_t point_count;     /* EVALUATE */
   const zkpoly_pair *pairs; /* EVALUATE: only these results, in this order; default: the full grid */
   uint64_t pair_count;
+  /* CIRCLE, for an input or output that holds values: a base point whose order is above their number. */
+  zkpoly_scalar input_start;
+  zkpoly_scalar output_start;
 } zkpoly_plan_desc;
 
 /* The least size of each buffer of execute; 0 for those that the operation does not use. */
@@ -262,7 +283,9 @@ typedef struct zkpoly_execute_args {
   zkpoly_stream *stream; /* default: CUDA's legacy stream */
   zkpoly_buffer input;
   zkpoly_buffer output;
-  zkpoly_buffer workspace; /* device memory aligned to 16 bytes; default: borrowed from the context in stream order */
+  /* Device memory aligned to 16 bytes; default: borrowed from the context in stream order. A GPU context uses it only
+   * when all data is device memory. */
+  zkpoly_buffer workspace;
   zkpoly_buffer second;
   zkpoly_buffer third;
   zkpoly_buffer coefficients;

@@ -19,3 +19,15 @@ c_test(
     srcs = ["circle_test.c"],
     deps = [":circle"],
 )
+
+c_library(
+    name = "reference",
+    testonly = True,
+    srcs = ["reference.c"],
+    hdrs = ["reference.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//fields/reference",
+        "//support",
+    ],
+)

@@ -10,6 +10,7 @@ c_library(
         "*.h",
     ]),
     deps = [
+        "//fields/circle:reference",
         "//fields/reference",
         "//prover_glue/c:loader",
         "//support",

@@ -14,6 +14,7 @@ c_library(
     visibility = ["//plugin:__pkg__"],
     deps = [
         "//fields",
+        "//fields/circle",
         "//plugin:core",
         "//support",
         "@gmp",

@@ -124,6 +124,22 @@ void span_invert(const algebra *a, span x, span scratch, size_t count) {
   }
 }
 
+// Inverts the products of the two halves, which keeps the vectors long.
+void span_invert_nonzero(const algebra *a, span x, span scratch, size_t count) {
+  if (count % 2) {
+    value last = value_invert(a, value_at(a, x, count - 1));
+    span_copy(a, span_from(x, count - 1), span_repeating(&last), 1);
+  }
+  size_t half = count / 2;
+  if (!half) return;
+  span high = span_from(x, half), spare = span_from(scratch, half);
+  span_multiply(a, scratch, x, high, half);
+  span_invert_nonzero(a, scratch, spare, half);
+  span_multiply(a, spare, scratch, high, half);
+  span_multiply(a, high, scratch, x, half);
+  span_copy(a, x, spare, half);
+}
+
 value value_at(const algebra *a, span x, size_t index) {
   value copy = {.degree = x.degree};
   span_copy(a, span_repeating(&copy), span_from(x, index), 1);

@@ -48,6 +48,8 @@ void span_expand(const algebra *a, span out, const value *first, const value *fa
 void span_powers(const algebra *a, span out, const value *first, value ratio, unsigned bits);
 // In place, with zero for zero.
 void span_invert(const algebra *a, span x, span scratch, size_t count);
+// The same for elements of which none is zero, several times faster.
+void span_invert_nonzero(const algebra *a, span x, span scratch, size_t count);
 
 value value_at(const algebra *a, span x, size_t index);
 value value_from_integer(const algebra *a, uint64_t integer);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "plugin/verify/power_sums.h"
-#include "support/bits.h"
 #include "support/failure.h"
 
 typedef struct numbered_pair {
@@ -28,12 +27,12 @@ static int compare_polynomials(const void *left, const void *right) {
 }
 
 // The weights of pairs do not split into rows and columns, so each polynomial takes a pass of its own.
-static zkpoly_status add_pairs(const inspection *in, summand input, span points, const axis *results, span totals,
-                               zkpoly_error *error) {
+static zkpoly_status add_pairs(const inspection *in, summand input, span totals, zkpoly_error *error) {
   const algebra *a = in->algebra;
-  uint64_t count = results->length;
+  uint64_t count = inspect_shape(in->plan)->pair_count, width = point_elements(&input.rows);
+  span points = input.rows.points, result_weights = input.rows.mix;
   numbered_pair *sorted = calloc(count, sizeof *sorted);
-  input.rows.points = span_allocate(a, count, points.degree);
+  input.rows.points = span_allocate(a, count * width, points.degree);
   input.rows.mix = span_allocate(a, in->rounds * count, 1);
   input.one_column = true;
   zkpoly_status status = sorted && input.rows.points.at && input.rows.mix.at ? ZKPOLY_OK : refuse_memory(error);
@@ -46,54 +45,39 @@ static zkpoly_status add_pairs(const inspection *in, summand input, span points,
     while (end < count && sorted[end].pair.polynomial == input.column) end++;
     input.rows.point_count = end - first;
     for (uint64_t i = first; i < end; i++) {
-      span_copy(a, span_from(input.rows.points, i - first), span_from(points, sorted[i].pair.point), 1);
+      span_copy(a, span_from(input.rows.points, (i - first) * width), span_from(points, sorted[i].pair.point * width),
+                width);
       span_copy(a, span_every(span_from(input.rows.mix, i - first), end - first),
-                span_every(span_from(results->shared, sorted[i].number), (size_t)1 << results->tile_bits), in->rounds);
+                span_every(span_from(result_weights, sorted[i].number), count), in->rounds);
     }
     status = add_mixture(in, input, totals, error);
   }
   span_release(input.rows.mix, in->rounds * count);
-  span_release(input.rows.points, count);
+  span_release(input.rows.points, count * width);
   free(sorted);
   return status;
 }
 
-static zkpoly_status add_results(const inspection *in, summand input, span points, const axis *results, span totals,
-                                 zkpoly_error *error) {
+zkpoly_status add_expected_evaluations(const inspection *in, summand input, span result_weights, span totals,
+                                       zkpoly_error *error) {
   const algebra *a = in->algebra;
   const plan_shape *shape = inspect_shape(in->plan);
-  uint64_t count = shape->point_count;
-  TRY(read_tile(in, ROLE_POINTS, (selection){0, count, 1, count}, (selection){0, 1, 1, 1}, points.at, error));
-  span_multiply(a, points, points, span_repeating(&a->from_stored), count);
-  if (shape->pairs) return add_pairs(in, input, points, results, totals, error);
-
-  // Closes the gaps between the rounds.
-  for (unsigned round = 1; round < in->rounds; round++) {
-    span_copy(a, span_from(results->shared, round * count),
-              span_from(results->shared, (size_t)round << results->tile_bits), count);
-  }
-  input.rows.points = points;
-  input.rows.point_count = count;
-  input.rows.mix = results->shared;
-  return add_mixture(in, input, totals, error);
-}
-
-zkpoly_status add_expected_evaluations(const inspection *in, summand input, const weighting *result_rows, span totals,
-                                       zkpoly_error *error) {
-  const plan_shape *shape = inspect_shape(in->plan);
-  uint64_t rows = shape->matrices[ROLE_OUTPUT].rows;
+  const matrix *m = &shape->matrices[ROLE_POINTS];
   if (!shape->length) return ZKPOLY_OK;
+  uint64_t elements = m->rows * m->columns;
+  span points = span_allocate(a, elements, m->degree);
+  if (!points.at) return refuse_memory(error);
   input.rows.secrets = (span){0};
-  // As one tile, the axis holds every result's weight.
-  axis results = {.algebra = in->algebra,
-                  .weighting = result_rows,
-                  .rounds = in->rounds,
-                  .length = rows,
-                  .tile_bits = ceil_log2(rows)};
-  span points = span_allocate(in->algebra, shape->point_count, shape->matrices[ROLE_POINTS].degree);
-  zkpoly_status status = points.at && axis_prepare(&results) ? add_results(in, input, points, &results, totals, error)
-                                                             : refuse_memory(error);
-  axis_release(&results);
-  span_release(points, shape->point_count);
+  input.rows.circle = circle_of(shape, ROLE_INPUT);
+  input.rows.points = points;
+  input.rows.point_count = m->rows;
+  input.rows.mix = result_weights;
+  zkpoly_status status = read_tile(in, ROLE_POINTS, (selection){0, m->rows, 1, m->rows},
+                                   (selection){0, m->columns, 1, m->columns}, points.at, error);
+  if (status == ZKPOLY_OK) {
+    span_multiply(a, points, points, span_repeating(&a->from_stored), elements);
+    status = (shape->pairs ? add_pairs : add_mixture)(in, input, totals, error);
+  }
+  span_release(points, elements);
   return status;
 }

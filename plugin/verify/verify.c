@@ -19,15 +19,18 @@ struct zkpoly_digest {
   algebra algebra;
   unsigned rounds; // 0 when there is no result
   unsigned row_bits, variables;
-  span secrets;  // for each round, one for each bit of a row and then of a column
-  span expected; // for each round
+  uint64_t secret_count;
+  span secrets;     // for each round, one for each bit of a row and then of a column
+  span row_secrets; // EVALUATE has instead one for each round and row, which follow the others
+  span expected;    // for each round
   value shift, point;
 };
 
 // A wrong result makes the two sums differ by a nonzero multilinear polynomial in the secrets, which is zero with
 // probability at most 1 - (1 - 1/p)^variables.
 static unsigned count_rounds(const field *f, unsigned variables) {
-  double modulus = f->limbs == 1 ? (double)f->modulus.limb[0] : 0x1p192, one_miss = 0;
+  double modulus = (double)f->modulus.limb[f->limbs - 1], one_miss = 0;
+  for (unsigned limb = 1; limb < f->limbs; limb++) modulus *= 0x1p64;
   for (unsigned variable = 0; variable < variables; variable++) one_miss += (1 - one_miss) / modulus;
   unsigned rounds = 1;
   double miss = one_miss;
@@ -39,21 +42,24 @@ static zkpoly_status draw_secrets(zkpoly_digest *digest, zkpoly_error *error) {
   const plan_shape *shape = inspect_shape(digest->plan);
   const matrix *output = &shape->matrices[ROLE_OUTPUT];
   const algebra *a = &digest->algebra;
-  digest->row_bits = ceil_log2(output->rows);
+  bool tabulates = shape->operation == ZKPOLY_OP_EVALUATE;
+  digest->row_bits = tabulates ? 0 : ceil_log2(output->rows);
   digest->variables = digest->row_bits + ceil_log2(output->columns);
-  digest->rounds = count_rounds(shape->field, digest->variables);
+  digest->rounds = count_rounds(shape->field, digest->variables + tabulates);
   if (digest->rounds > MAX_ROUNDS) {
     return FAIL(error, ZKPOLY_UNSUPPORTED,
                 "verifying %" PRIu64 " results modulo %" PRIu64 " to 80 bits takes more than the limit of %d passes",
                 output->rows * output->columns, shape->field->modulus.limb[0], MAX_ROUNDS);
   }
   if (sodium_init() < 0) return FAIL(error, ZKPOLY_SYSTEM_ERROR, "libsodium could not be initialised");
-  size_t count = (size_t)digest->rounds * digest->variables;
+  size_t count = digest->secret_count = digest->rounds * (digest->variables + (tabulates ? output->rows : 0));
   unsigned words = a->base.limbs + SPARE_RANDOM_WORDS;
   digest->secrets = span_allocate(a, count, 1);
   digest->expected = span_allocate(a, digest->rounds, a->degree);
   span random = {calloc(count + 1, words * sizeof(word)), words, 1};
   bool allocated = digest->secrets.at && digest->expected.at && random.at;
+  if (allocated && tabulates)
+    digest->row_secrets = span_from(digest->secrets, (size_t)digest->rounds * digest->variables);
   if (allocated) randombytes_buf(random.at, count * words * sizeof(word));
   for (size_t i = 0; allocated && i < count; i++) {
     residue_from_integer(&a->base, span_from(digest->secrets, i).at, span_from(random, i).at, words);
@@ -73,7 +79,8 @@ static value plan_root(const zkpoly_digest *digest) {
   return value_from_plain(&digest->algebra, &(extended){{inspect_shape(digest->plan)->root}});
 }
 
-static summand of_values(summand what, value root, value shift) {
+static summand of_values(const zkpoly_digest *digest, summand what, value root, value shift) {
+  what.rows.circle = circle_of(inspect_shape(digest->plan), what.role);
   what.rows.on_values = true;
   what.rows.root = root;
   what.rows.shift = shift;
@@ -101,7 +108,8 @@ static zkpoly_status expect_quotient(zkpoly_digest *digest, const inspection *in
   const algebra *a = in->algebra;
   summand input = secret_sum(digest, ROLE_INPUT, TREAT_AS_INPUT),
           openings = secret_sum(digest, ROLE_OPENINGS, TREAT_AS_INPUT);
-  input.columns = openings.columns = (weighting){.scale = factor, .ratio = value_from_plain(a, &in->call->challenge)};
+  input.columns = openings.columns =
+      (weighting){.scale = factor, .ratio = value_from_plain(a, call_scalar(in->call, SCALAR_CHALLENGE))};
   TRY(add_weighted_sum(in, &openings, digest->expected, error));
   // Every row subtracts the openings, and the row weights add up to the product of 1 + secret.
   for (unsigned round = 0; round < digest->rounds; round++) {
@@ -119,19 +127,20 @@ static zkpoly_status expect_quotient(zkpoly_digest *digest, const inspection *in
 static zkpoly_status expect(zkpoly_digest *digest, const inspection *in, zkpoly_error *error) {
   const algebra *a = in->algebra;
   const plan_shape *shape = inspect_shape(digest->plan);
-  value factor = value_from_plain(a, &in->call->factor), root = plan_root(digest);
+  value factor = value_from_plain(a, call_scalar(in->call, SCALAR_FACTOR)), root = plan_root(digest);
   summand input = secret_sum(digest, ROLE_INPUT, TREAT_AS_INPUT),
           other = secret_sum(digest, ROLE_SECOND, TREAT_AS_INPUT);
   switch (shape->operation) {
     case ZKPOLY_OP_INTT:
-      input = of_values(input, root, digest->shift);
+      input = of_values(digest, input, root, digest->shift);
       break;
     case ZKPOLY_OP_EXTEND:
-      if (shape->from_values) input = of_values(input, value_power(a, root, shape->domain / shape->length), a->one);
+      if (shape->from_values)
+        input = of_values(digest, input, value_power(a, root, shape->domain / shape->length), a->one);
       break;
     case ZKPOLY_OP_EVALUATE:
-      if (shape->from_values) input = of_values(input, root, digest->shift);
-      return add_expected_evaluations(in, input, &other.rows, digest->expected, error);
+      if (shape->from_values) input = of_values(digest, input, root, digest->shift);
+      return add_expected_evaluations(in, input, digest->row_secrets, digest->expected, error);
     case ZKPOLY_OP_QUOTIENT:
       return expect_quotient(digest, in, factor, error);
     case ZKPOLY_OP_ADD:
@@ -169,8 +178,9 @@ static zkpoly_status observe(const zkpoly_digest *digest, const inspection *in, 
   uint32_t operation = inspect_shape(digest->plan)->operation;
   if (operation == ZKPOLY_OP_QUOTIENT) return add_quotient_sum(digest, in, TREAT_AS_RESULT, totals, error);
   summand result = secret_sum(digest, role, TREAT_AS_RESULT);
-  if (role == ROLE_OUTPUT && (operation == ZKPOLY_OP_NTT || operation == ZKPOLY_OP_EXTEND)) {
-    result = of_values(result, plan_root(digest), digest->shift);
+  result.rows.table = digest->row_secrets;
+  if (role == ROLE_OUTPUT && gives_values(inspect_shape(digest->plan))) {
+    result = of_values(digest, result, plan_root(digest), digest->shift);
   }
   return add_weighted_sum(in, &result, totals, error);
 }
@@ -194,8 +204,8 @@ static zkpoly_status fill_digest(zkpoly_digest *digest, const plan_call *call, z
   const algebra *a = &digest->algebra;
   if (!shape->batch || !shape->matrices[ROLE_OUTPUT].bytes) return ZKPOLY_OK;
   algebra_init(&digest->algebra, shape->field);
-  digest->shift = value_from_plain(a, &call->shift);
-  digest->point = value_from_plain(a, &call->point);
+  digest->shift = value_from_plain(a, call_scalar(call, SCALAR_SHIFT));
+  digest->point = value_from_plain(a, call_scalar(call, SCALAR_POINT));
   TRY(draw_secrets(digest, error));
   TRY(inspect_wait(digest->plan, call, error));
   return expect(digest, &(inspection){digest->plan, call, a, digest->rounds}, error);
@@ -233,7 +243,7 @@ zkpoly_status verify_output(const zkpoly_digest *digest, const zkpoly_execute_ar
 
 void digest_destroy(zkpoly_digest *digest) {
   if (!digest) return;
-  span_release(digest->secrets, (uint64_t)digest->rounds * digest->variables);
+  span_release(digest->secrets, digest->secret_count);
   span_release(digest->expected, digest->rounds);
   sodium_memzero(digest, sizeof *digest);
   free(digest);

@@ -1,8 +1,10 @@
 // With factor j = secret j * ratio^(2^j), coefficient k has the product of the factors of its bits, and the value at x
 // on a domain of size N has the product over j of (1 + factor j / x^(2^j)), over N. Factor j of that product is the
-// same at 2^j points, so a tile of whole cosets costs two multiplications a position.
+// same at 2^j points, so a tile of whole cosets costs two multiplications a position. On the circle
+// the secrets are the factors, and the point's y, its x, the x of its square and so on take the place of x^(2^j).
 #include "plugin/verify/weights.h"
 
+#include "plugin/verify/circle.h"
 #include "support/bits.h"
 
 typedef struct factor_list {
@@ -38,6 +40,20 @@ static void list_factors(const axis *x, value ratio, unsigned round, bool by_pos
     value *factor = &factors->of_bit[by_position && x->reversed ? x->bits - 1 - j : j];
     *factor = ratio;
     if (secrets.at) *factor = value_multiply(a, ratio, value_at(a, span_dense(a, span_from(secrets, round).at, 1), j));
+  }
+}
+
+static void list_point_factors(const axis *x, uint64_t point, bool by_position, factor_list *factors) {
+  const algebra *a = x->algebra;
+  const weighting *w = x->weighting;
+  if (!w->circle) {
+    list_factors(x, value_at(a, w->points, point), 0, by_position, factors);
+    return;
+  }
+  value factor = value_at(a, w->points, 2 * point + 1);
+  for (unsigned j = 0; j < x->bits; j++) {
+    factors->of_bit[by_position && x->reversed ? x->bits - 1 - j : j] = factor;
+    factor = j ? x_of_square(a, factor) : value_at(a, w->points, 2 * point);
   }
 }
 
@@ -79,20 +95,61 @@ static void build_twiddles(axis *x) {
   }
 }
 
+// Level j of the circle depends on this power of a point.
+static uint64_t circle_exponent(unsigned j) { return j ? (uint64_t)1 << (j - 1) : 1; }
+
+// For each level from the last, that power of step^distance at each of its weights.
+static void build_circle_twiddles(axis *x) {
+  const algebra *a = x->algebra;
+  complex_span twiddles = {x->shared, span_from(x->shared, x->twiddle_count)};
+  complex_value step = complex_from_plain(a, x->weighting->circle->step);
+  for (unsigned j = x->bits; j--;) {
+    level at = level_at(x, j);
+    complex_value factors[ZKPOLY_MAX_LOG_LENGTH];
+    unsigned bits = floor_log2(at.count);
+    for (unsigned bit = 0; bit < bits; bit++) {
+      factors[bit] = complex_power(a, step, index_distance(x, at.interval << bit) * circle_exponent(j) % x->length);
+    }
+    complex_expand(a, twiddles, factors, bits);
+    twiddles = complex_from(twiddles, at.count);
+  }
+}
+
+// The inverse of each level's coordinate at each of a tile's weights. There is room for as many again after `out`.
+static void fill_circle_twiddles(const axis *x, selection positions, span out) {
+  const algebra *a = x->algebra;
+  const circle_domain *domain = x->weighting->circle;
+  uint64_t index = index_at(x, positions.first), end = x->twiddle_count;
+  complex_value first = complex_multiply(a, complex_from_plain(a, domain->start),
+                                         complex_power(a, complex_from_plain(a, domain->step), index));
+  complex_span twiddles = {x->shared, span_from(x->shared, x->twiddle_count)};
+  span scratch = span_from(out, x->twiddle_count);
+  for (unsigned j = 0; j < x->bits; j++) {
+    uint64_t count = level_at(x, j).count;
+    end -= count;
+    if (j > 1) first = complex_multiply(a, first, first);
+    complex_value factor = j ? first : complex_turned(a, first, 2 * index >= x->length);
+    complex_real_products(a, span_from(out, end), complex_from(twiddles, end), &factor, count);
+  }
+  span_invert_nonzero(a, out, scratch, x->twiddle_count);
+}
+
 bool axis_prepare(axis *x) {
   const algebra *a = x->algebra;
   const weighting *w = x->weighting;
   x->bits = ceil_log2(x->length);
   if (!w->on_values || x->reversed || x->tile_bits == x->bits) x->run_bits = 0;
-  if (is_rank_one(x)) x->shared_count = x->rounds * tile_size(x);
-  for (unsigned j = 0; w->on_values && j < x->bits; j++) x->shared_count += level_at(x, j).count;
+  for (unsigned j = 0; w->on_values && j < x->bits; j++) x->twiddle_count += level_at(x, j).count;
+  x->shared_count = is_rank_one(x) ? x->rounds * tile_size(x) : x->twiddle_count * point_elements(w);
   x->shared = span_allocate(a, x->shared_count, w->on_values ? 1 : weighting_degree(w));
   if (!x->shared.at) return false;
 
-  if (w->on_values) {
+  if (w->on_values) x->inverse_length = value_invert(a, value_from_integer(a, x->length));
+  if (w->on_values && w->circle) {
+    build_circle_twiddles(x);
+  } else if (w->on_values) {
     x->inverse_root = value_power(a, w->root, x->length - 1);
     x->inverse_shift = value_invert(a, w->shift);
-    x->inverse_length = value_invert(a, value_from_integer(a, x->length));
     build_twiddles(x);
   }
   for (unsigned round = 0; is_rank_one(x) && round < x->rounds; round++) {
@@ -116,31 +173,36 @@ selection axis_select(const axis *x, uint64_t tile) {
   return (selection){first, run, 1, run};
 }
 
-static void fill_for_values(const axis *x, selection positions, value ratio, unsigned round, span out, span scratch) {
+// The shared twiddles leave out the tile's first point.
+static void divide_by_first(const axis *x, selection positions, factor_list *factors) {
   const algebra *a = x->algebra;
-  value inverse_first =
-      value_multiply(a, x->inverse_shift, value_power(a, x->inverse_root, index_at(x, positions.first)));
+  value inverse = value_multiply(a, x->inverse_shift, value_power(a, x->inverse_root, index_at(x, positions.first)));
+  for (unsigned j = 0; j < x->bits; j++, inverse = value_multiply(a, inverse, inverse)) {
+    factors->of_bit[j] = value_multiply(a, factors->of_bit[j], inverse);
+  }
+}
+
+// A thread's buffer holds a tile for each round, two more, and then these.
+static span circle_twiddles_in(const axis *x, span buffer) {
+  return span_dense(x->algebra, span_from(buffer, (x->rounds + 2) * tile_size(x)).at, 1);
+}
+
+static void fill_for_values(const axis *x, selection positions, factor_list *factors, span buffer, span out) {
+  const algebra *a = x->algebra;
+  span scratch = span_from(out, tile_size(x));
+  span twiddles = x->weighting->circle ? circle_twiddles_in(x, buffer) : x->shared;
+  if (!x->weighting->circle) divide_by_first(x, positions, factors);
   value start = value_multiply(a, x->weighting->scale, x->inverse_length);
-  factor_list factors;
-  list_factors(x, value_multiply(a, ratio, inverse_first), round, false, &factors);
   span_copy(a, out, span_repeating(&start), (size_t)1 << x->run_bits);
-  span twiddles = x->shared;
   for (unsigned j = x->bits; j--;) {
     level step = level_at(x, j);
     span parents = span_every(out, step.interval), siblings = span_every(span_from(out, step.sibling), step.interval);
     span_multiply(a, scratch, parents, twiddles, step.count);
-    span_multiply(a, scratch, scratch, span_repeating(&factors.of_bit[j]), step.count);
+    span_multiply(a, scratch, scratch, span_repeating(&factors->of_bit[j]), step.count);
     if (step.sibling) span_subtract(a, siblings, parents, scratch, step.count);
     span_add(a, parents, parents, scratch, step.count);
     twiddles = span_from(twiddles, step.count);
   }
-}
-
-static void fill_for_coefficients(const axis *x, selection positions, value ratio, span out) {
-  factor_list factors;
-  list_factors(x, ratio, 0, true, &factors);
-  value first = weight_at(x, &factors, positions.first);
-  span_expand(x->algebra, out, &first, factors.of_bit, x->tile_bits);
 }
 
 static void fill_from_points(const axis *x, selection positions, span buffer) {
@@ -150,10 +212,13 @@ static void fill_from_points(const axis *x, selection positions, span buffer) {
   span of_point = span_from(buffer, x->rounds * size), scratch = span_from(of_point, size);
   span_copy(a, buffer, span_repeating(&(value){.degree = 1}), x->rounds * size);
   for (uint64_t q = 0; q < w->point_count; q++) {
+    factor_list factors;
+    list_point_factors(x, q, !w->on_values, &factors);
     if (w->on_values) {
-      fill_for_values(x, positions, value_at(a, w->points, q), 0, of_point, scratch);
+      fill_for_values(x, positions, &factors, buffer, of_point);
     } else {
-      fill_for_coefficients(x, positions, value_at(a, w->points, q), of_point);
+      value first = weight_at(x, &factors, positions.first);
+      span_expand(a, of_point, &first, factors.of_bit, x->tile_bits);
     }
     for (unsigned round = 0; round < x->rounds; round++) {
       span sum = span_from(buffer, round * size);
@@ -172,10 +237,14 @@ static void fill_from_table(const axis *x, selection positions, unsigned round, 
   }
 }
 
-uint64_t axis_buffer_count(const axis *x) { return is_rank_one(x) ? 0 : (x->rounds + 2) * tile_size(x); }
+uint64_t axis_buffer_count(const axis *x) {
+  if (is_rank_one(x)) return 0;
+  return (x->rounds + 2) * tile_size(x) + (x->weighting->circle ? 2 * x->twiddle_count : 0);
+}
 
 void axis_fill(const axis *x, selection positions, span buffer) {
   const weighting *w = x->weighting;
+  if (w->circle && w->on_values) fill_circle_twiddles(x, positions, circle_twiddles_in(x, buffer));
   if (w->point_count) fill_from_points(x, positions, buffer);
   if (w->point_count || is_rank_one(x)) return;
   for (unsigned round = 0; round < x->rounds; round++) {
@@ -183,7 +252,9 @@ void axis_fill(const axis *x, selection positions, span buffer) {
     if (w->table.at) {
       fill_from_table(x, positions, round, out);
     } else {
-      fill_for_values(x, positions, w->ratio, round, out, span_from(out, tile_size(x)));
+      factor_list factors;
+      list_factors(x, w->ratio, round, false, &factors);
+      fill_for_values(x, positions, &factors, buffer, out);
     }
   }
 }

@@ -2,6 +2,7 @@
 #ifndef ZKPOLY_PLUGIN_VERIFY_WEIGHTS_H
 #define ZKPOLY_PLUGIN_VERIFY_WEIGHTS_H
 
+#include "fields/circle/circle.h"
 #include "plugin/verify/algebra.h"
 
 // Index k has the weight scale * ratio^k * (secret j for each bit j of k), with other secrets in each round.
@@ -20,6 +21,10 @@ typedef struct weighting {
   // Index i holds f(shift root^i), and has the weight that makes the sum what the above gives for f's coefficients.
   bool on_values;
   value root, shift;
+
+  // On the circle a point is two elements, x then y, and stands for the basis there instead of its powers. Values lie
+  // on this domain.
+  const circle_domain *circle;
 } weighting;
 
 // A tile's positions: `runs` runs of `run` consecutive ones, `pitch` apart.
@@ -40,12 +45,13 @@ typedef struct axis {
   // Filled by axis_prepare.
   unsigned bits;
   value inverse_root, inverse_shift, inverse_length;
-  span shared;
-  uint64_t shared_count;
+  span shared; // for values on the circle, the x of each twiddle and then the y of each
+  uint64_t shared_count, twiddle_count;
 } axis;
 
 // Of the weights before their common factor.
 unsigned weighting_degree(const weighting *w);
+static inline unsigned point_elements(const weighting *w) { return w->circle ? 2 : 1; }
 
 bool axis_prepare(axis *x);
 void axis_release(axis *x);
