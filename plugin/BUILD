@@ -76,6 +76,7 @@ c_binary(
     ],
 ) for name in [
     "arguments",
+    "circle",
     "host_data",
     "objects",
     "sharing",

@@ -63,7 +63,8 @@ void fixture_open(fixture *x, zkpoly_context *context, zkpoly_plan_desc desc, co
   uint64_t base_bytes = shape->field->element_bytes;
   uint64_t bytes = base_bytes * shape->field->degree;
   uint32_t operation = desc.operation;
-  if (shape->domain || operation == ZKPOLY_OP_SCALE) args->shift = (zkpoly_scalar){x->scalars[0], base_bytes};
+  if ((shape->domain && !shape->on_circle) || operation == ZKPOLY_OP_SCALE)
+    args->shift = (zkpoly_scalar){x->scalars[0], base_bytes};
   if (operation == ZKPOLY_OP_QUOTIENT || (operation >= ZKPOLY_OP_MULTIPLY && operation <= ZKPOLY_OP_SCALE)) {
     args->factor = (zkpoly_scalar){x->scalars[1], bytes};
   }

@@ -74,6 +74,7 @@ type planDesc struct {
 	inputLength, blowup, pointCount uint64
 	pairs                           unsafe.Pointer
 	pairCount                       uint64
+	inputStart, outputStart         scalar
 }
 
 type executeArgs struct {

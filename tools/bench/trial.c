@@ -29,7 +29,8 @@ void stopwatch_close(stopwatch *watch) {
   api->stream_destroy(watch->stream);
 }
 
-// Provers hold Goldilocks plain and the others in Montgomery form, and open small fields at points of about 128 bits.
+// Provers hold Goldilocks and Mersenne31 plain and the others in Montgomery form, and open small fields at points of
+// about 128 bits.
 static zkpoly_status open_usual_field(trial *t, zkpoly_error *error) {
   const zkpoly_api *api = t->watch->host->api;
   zkpoly_status status = open_field(api, t->row->field, ZKPOLY_FORM_PLAIN, 1, &t->field, error);
@@ -37,10 +38,12 @@ static zkpoly_status open_usual_field(trial *t, zkpoly_error *error) {
   t->field.handle = NULL;
   TRY(status);
   const zkpoly_field_info *base = &t->field.info;
-  uint32_t form = base->bits == 64 ? ZKPOLY_FORM_PLAIN : ZKPOLY_FORM_MONTGOMERY;
+  uint32_t form = base->bits == 64 || t->field.on_circle ? ZKPOLY_FORM_PLAIN : ZKPOLY_FORM_MONTGOMERY;
   uint64_t degree = t->row->kind->extension && base->name[0] ? divide_up(16, base->element_bytes) : 1;
   return open_field(api, t->row->field, form, degree, &t->field, error);
 }
+
+static bool is_on_circle(const trial *t) { return t->field.on_circle && t->row->kind->operation <= ZKPOLY_OP_EVALUATE; }
 
 zkpoly_status trial_plan(const trial *t, zkpoly_plan **plan, zkpoly_error *error) {
   const shape *row = t->row;
@@ -55,6 +58,7 @@ zkpoly_status trial_plan(const trial *t, zkpoly_plan **plan, zkpoly_error *error
       .blowup = row->blowup,
       .point_count = row->kind->operation == ZKPOLY_OP_EVALUATE ? row->points : 0,
   };
+  if (is_on_circle(t)) desc.flags |= ZKPOLY_PLAN_CIRCLE;
   if (desc.operation == ZKPOLY_OP_EVALUATE || desc.operation == ZKPOLY_OP_QUOTIENT) {
     // These have one order, so an r in either place is the input's.
     desc.input.order |= output_order(row->orders);
@@ -119,7 +123,8 @@ static zkpoly_scalar random_scalar(const zkpoly_field_info *field, scalar_storag
 static void choose_scalars(trial *t) {
   const zkpoly_field_info *field = &t->field.info;
   zkpoly_scalar generator = {field->generator, field->element_bytes};
-  if (t->row->kind->shifted) t->shared.shift = generator;
+  // The circle has no shift, and so the library refuses its coset transforms.
+  if (t->row->kind->shifted && !(is_on_circle(t) && t->row->kind->from_values)) t->shared.shift = generator;
   if (t->row->kind->scaled) t->shared.factor = generator;
   if (t->row->kind->operation == ZKPOLY_OP_QUOTIENT) {
     t->shared.point = random_scalar(field, &t->point);

@@ -10,9 +10,12 @@
 static const char *const usual_fields[] = {"babybear", "goldilocks", "bn254", NULL};
 
 // Built-in shapes are sized so that a CPU gets through them too.
-static zkpoly_status add_check_shapes(const zkpoly_field_info *field, const char *name, shape_list *shapes,
+static unsigned usual_log_length(const named_field *field) { return field->info.element_bytes <= 8 ? 20 : 16; }
+
+static zkpoly_status add_check_shapes(const named_field *field, const char *name, shape_list *shapes,
                                       zkpoly_error *error) {
-  unsigned log_length = (unsigned)smaller(field->two_adicity - 1, field->element_bytes <= 8 ? 20 : 16);
+  unsigned log_length = usual_log_length(field);
+  if (!field->on_circle) log_length = (unsigned)smaller(log_length, field->info.two_adicity - 1);
   char table[2048];
   (void)snprintf(table, sizeof table,
                  SHAPE_HEADER
@@ -24,7 +27,7 @@ static zkpoly_status add_check_shapes(const zkpoly_field_info *field, const char
   return shapes_parse("the field's checks", table, shapes, error);
 }
 
-static zkpoly_status add_bench_shapes(const zkpoly_field_info *field, const char *name, shape_list *shapes,
+static zkpoly_status add_bench_shapes(const named_field *field, const char *name, shape_list *shapes,
                                       zkpoly_error *error) {
   char table[2048];
   (void)snprintf(table, sizeof table,
@@ -38,7 +41,7 @@ static zkpoly_status add_bench_shapes(const zkpoly_field_info *field, const char
                  "lde2,%1$s,nr,interleaved,%2$u,16\n"
                  "eval,%1$s,nn,contiguous,%2$u,10,7\n"
                  "open,%1$s,rr,interleaved,%2$u,16,2\n",
-                 name, field->element_bytes <= 8 ? 20U : 16U);
+                 name, usual_log_length(field));
   return shapes_parse("the default shapes", table, shapes, error);
 }
 
@@ -50,7 +53,7 @@ static zkpoly_status list_built_in(const zkpoly_api *api, const options *given, 
     zkpoly_status status = open_field(api, *name, ZKPOLY_FORM_PLAIN, 1, &field, error);
     api->field_destroy(field.handle);
     TRY(status);
-    TRY((given->verb == VERB_CHECK ? add_check_shapes : add_bench_shapes)(&field.info, *name, shapes, error));
+    TRY((given->verb == VERB_CHECK ? add_check_shapes : add_bench_shapes)(&field, *name, shapes, error));
   }
   return ZKPOLY_OK;
 }

@@ -1,4 +1,6 @@
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "support/failure.h"
 #include "tools/cli/commands.h"
@@ -33,6 +35,26 @@ static zkpoly_status parse_element(const zkpoly_field_info *field, const char *l
                 format_hex(field->modulus, field->element_bytes).digits);
   }
   *scalar = (zkpoly_scalar){storage, field->element_bytes};
+  return ZKPOLY_OK;
+}
+
+static zkpoly_status parse_generator(computation *job, zkpoly_scalar *generator, zkpoly_error *error) {
+  const zkpoly_field_info *field = &job->field.info;
+  const char *text = job->given->root;
+  if (job->given->shift) return FAIL(error, ZKPOLY_BAD_OPTION, "--shift is given, but the circle FFT has none");
+  if (!text) return ZKPOLY_OK;
+  const char *comma = strchr(text, ',');
+  if (!comma) {
+    return FAIL(error, ZKPOLY_BAD_OPTION,
+                "--root is \"%.120s\"; on the circle it must be a point X,Y, such as stwo's 2,1268011823", text);
+  }
+  char *x = strndup(text, (size_t)(comma - text));
+  if (!x) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "no memory to read --root");
+  zkpoly_status status = parse_element(field, "the X of --root", x, job->root, generator, error);
+  free(x);
+  TRY(status);
+  TRY(parse_element(field, "the Y of --root", comma + 1, job->root + field->element_bytes, generator, error));
+  *generator = (zkpoly_scalar){job->root, 2ULL * field->element_bytes};
   return ZKPOLY_OK;
 }
 
@@ -87,11 +109,18 @@ static zkpoly_status create_plan(computation *job, zkpoly_error *error) {
   const zkpoly_field_info *field = &job->field.info;
   zkpoly_plan_desc desc = describe_operation(given);
   desc.field = job->field.handle;
-  TRY(parse_element(field, "--root", given->root, job->root, &desc.root, error));
-  TRY(parse_element(field, "--shift", given->shift, job->shift, &job->args.shift, error));
+  bool on_circle = job->field.on_circle;
+  if (on_circle) {
+    desc.flags |= ZKPOLY_PLAN_CIRCLE;
+    TRY(parse_generator(job, &desc.root, error));
+  } else {
+    TRY(parse_element(field, "--root", given->root, job->root, &desc.root, error));
+    TRY(parse_element(field, "--shift", given->shift, job->shift, &job->args.shift, error));
+  }
   TRY(map_groups(field, given->input, "--batch", given->batch, &job->args.input, &desc.length, error));
   if (given->points) {
-    TRY(map_groups(field, given->points, "--extension", given->extension, &job->args.points, &desc.point_count, error));
+    TRY(map_groups(field, given->points, on_circle ? "x and y, that is" : "--extension", given->extension << on_circle,
+                   &job->args.points, &desc.point_count, error));
   }
   zkpoly_error cause;
   zkpoly_status status = job->host->api->plan_create(job->host->context, &desc, &job->plan, &cause);

@@ -8,7 +8,7 @@
 #include "support/bits.h"
 #include "tools/cli/command_runner.h"
 
-enum { LENGTH = 16, BATCH = 3, BLOWUP = 4, MAX_BYTES = LENGTH * BLOWUP * BATCH * 48 };
+enum { LENGTH = 16, BATCH = 3, BLOWUP = 4, MAX_BYTES = LENGTH * BLOWUP * BATCH * ZKPOLY_MAX_ELEMENT_BYTES };
 
 typedef struct test_field {
   const char *option, *modulus;
@@ -21,6 +21,7 @@ static const test_field fields[] = {
     {"--field Goldilocks", "0xffffffff00000001", 7, 8},
     {"--field BLS12-381", "0x73eda753299d7d483339d80809a1d80553bda402fffe5bfeffffffff00000001", 7, 32},
     {"--modulus 998244353", "998244353", 3, 4},
+    {"--modulus 340282366920938463463374557953744961537", "340282366920938463463374557953744961537", 3, 16},
 };
 static const test_field *const babybear = &fields[0];
 
@@ -207,11 +208,39 @@ static void test_eval_at_extension_points(void **state) {
   assert_file_equal("out", expected, sizeof expected);
 }
 
+// f = 1 + 2y + 3x + 4xy. The generators of order 8 are (s, -s) and (s, s), where s = 2^15 and 2 s^2 = 1.
+static void test_circle(void **state) {
+  (void)state;
+  const uint32_t p = 0x7fffffff, s = 1 << 15, f[] = {1, 2, 3, 4};
+  const uint32_t values[] = {s - 1, p - s - 1, 5 * s + 3, p - 5 * s + 3};
+  const uint32_t mirrored[] = {values[2], values[3], values[0], values[1]};
+  write_file("f", f, sizeof f);
+  run_command(0, "ntt --field mersenne31 --root 2,1268011823 --verify f values");
+  assert_file_equal("values", values, sizeof values);
+  run_command(0, "ntt --field Mersenne31 --root 32768,0x8000 f mirrored");
+  assert_file_equal("mirrored", mirrored, sizeof mirrored);
+  run_command(0, "ntt --field mersenne31 --inverse values back");
+  assert_file_equal("back", f, sizeof f);
+
+  // At x = u and y = iu, where u^2 = 2 + i, xy is 2i - 1.
+  const uint32_t point[] = {0, 0, 1, 0, 0, 0, 0, 1}, expected[] = {p - 3, 8, 3, 2};
+  write_file("point", point, sizeof point);
+  run_command(0, "lde --field mersenne31 --blowup 4 --order nr values extended");
+  run_command(0, "eval --field mersenne31 --extension 4 --from-values --order nr --points point extended out");
+  assert_file_equal("out", expected, sizeof expected);
+
+  assert_contains(run_command(2, "ntt --field mersenne31 --root 7 f out")->err, "a point X,Y");
+  assert_contains(run_command(2, "ntt --field mersenne31 --root 2,3 f out")->err, "x^2 + y^2 must be 1");
+  assert_contains(run_command(2, "ntt --field mersenne31 --shift 7 f out")->err, "the circle FFT has none");
+  assert_contains(run_command(2, "eval --field mersenne31 --extension 4 --points f f out")->err, "x and y");
+  assert_contains(run_command(2, "ntt --modulus 2147483647 f out")->err, "two-adicity");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       COMMAND_TEST(test_ntt_and_its_inverse),      COMMAND_TEST(test_lde),
       COMMAND_TEST(test_eval_of_any_length),       COMMAND_TEST(test_eval_from_what_ntt_outputs),
-      COMMAND_TEST(test_eval_at_extension_points),
+      COMMAND_TEST(test_eval_at_extension_points), COMMAND_TEST(test_circle),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -57,6 +57,7 @@ static zkpoly_status print_fields(const zkpoly_api *api, zkpoly_error *error) {
            info->two_adicity, format_hex(info->generator, info->element_bytes).digits,
            format_hex(info->modulus, info->element_bytes).digits);
   }
+  puts("\nmersenne31 takes the circle FFT, of up to 2^30 points.");
   return ZKPOLY_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "tools/common/session.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "support/failure.h"
 #include "tools/common/text.h"
@@ -17,5 +18,7 @@ zkpoly_status open_field(const zkpoly_api *api, const char *name, uint32_t form,
     desc.name = name;
   }
   TRY(api->field_create(&desc, &field->handle, error));
-  return api->field_info(field->handle, &field->info, error);
+  TRY(api->field_info(field->handle, &field->info, error));
+  field->on_circle = desc.name && strcmp(field->info.name, "mersenne31") == 0;
+  return ZKPOLY_OK;
 }

@@ -2,6 +2,8 @@
 #ifndef ZKPOLY_TOOLS_COMMON_SESSION_H
 #define ZKPOLY_TOOLS_COMMON_SESSION_H
 
+#include <stdbool.h>
+
 #include "plugin/zkpoly.h"
 
 typedef struct session {
@@ -13,6 +15,7 @@ typedef struct session {
 typedef struct named_field {
   zkpoly_field *handle;
   zkpoly_field_info info;
+  bool on_circle; // Mersenne31 by name, whose transforms and evaluation are the circle's
 } named_field;
 
 // `name` is a built-in field's, or a modulus in digits. Destroy the handle even after a failure.

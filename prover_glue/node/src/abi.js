@@ -53,6 +53,7 @@ export const structs = Object.freeze({
     ...each("uint64_t", "input_length blowup point_count"),
     pairs: "void *",
     pair_count: "uint64_t",
+    ...each(scalar, "input_start output_start"),
   }),
   execute_args: koffi.struct({
     ...each("uint32_t", "size flags"),

@@ -10,7 +10,7 @@ CONTEXT_ENVIRONMENT = 2
 FORM_PLAIN, FORM_MONTGOMERY = 0, 1
 SPACE_HOST, SPACE_DEVICE = 0, 2
 OP_NTT, OP_INTT, OP_EXTEND, OP_EVALUATE = 1, 2, 3, 4
-PLAN_FROM_VALUES = 1
+PLAN_FROM_VALUES, PLAN_CIRCLE = 1, 8
 LAYOUT_CONTIGUOUS, LAYOUT_INTERLEAVED = 0, 1
 ORDER_NATURAL, ORDER_REVERSED = 0, 1
 
@@ -116,6 +116,8 @@ class PlanDesc(Descriptor):
         ("point_count", c_uint64),
         ("pairs", c_void_p),
         ("pair_count", c_uint64),
+        ("input_start", Scalar),
+        ("output_start", Scalar),
     )
 
 

@@ -15,6 +15,7 @@ from ._plans import plan_for
 
 Array = TypeVar("Array")
 Orders = Literal["nn", "nr", "rn", "rr"]
+Root = int | tuple[int, int]
 
 
 class Field:
@@ -23,6 +24,9 @@ class Field:
     `montgomery` is the form of the elements in arrays; Python integers are always plain values. With a `degree`,
     `evaluate` takes and gives elements of the extension by x^degree + ... + polynomial[1] x + polynomial[0], which
     is Plonky3's by default.
+
+    The name "mersenne31" selects the circle FFT: `root` is then the circle's generator (x, y), each point is an x and a
+    y along one more axis, and there is no shift.
     """
 
     def __init__(
@@ -41,6 +45,7 @@ class Field:
         found = _abi.FieldInfo()
         call(api().field_info, self._handle.pointer, byref(found))
 
+        self.circle: bool = isinstance(field, str) and found.name == b"mersenne31"
         self._bytes: int = found.element_bytes
         self._one = int.from_bytes(bytes(found.one)[: self._bytes], "little")
         self.modulus = int.from_bytes(bytes(found.modulus)[: self._bytes], "little")
@@ -85,7 +90,7 @@ class Field:
         out: Array | None = None,
         axis: int = -1,
         order: Orders = "nn",
-        root: int | None = None,
+        root: Root | None = None,
         shift: int | None = None,
     ) -> Array:
         """Takes coefficients along `axis` to the values f(shift * root^i). With `out=data` it works in place."""
@@ -98,7 +103,7 @@ class Field:
         out: Array | None = None,
         axis: int = -1,
         order: Orders = "nn",
-        root: int | None = None,
+        root: Root | None = None,
         shift: int | None = None,
     ) -> Array:
         """Undoes `ntt`, given the same root and shift."""
@@ -113,7 +118,7 @@ class Field:
         out: Array | None = None,
         axis: int = -1,
         order: Orders = "nn",
-        root: int | None = None,
+        root: Root | None = None,
         shift: int | None = None,
     ) -> Array:
         """Takes n values on the subgroup, or n coefficients, to f(shift * root^i) for a root of order n * blowup."""
@@ -128,7 +133,7 @@ class Field:
         out: Array | None = None,
         axis: int = -1,
         order: Literal["n", "r"] = "n",
-        root: int | None = None,
+        root: Root | None = None,
         shift: int | None = None,
     ) -> Array:
         """Gives result[polynomial, point] from coefficients, or from what `ntt` gives for the same root and shift."""
@@ -142,8 +147,9 @@ class Field:
     def _decode(self, element: bytes) -> int:
         return int.from_bytes(element, "little") * self._inverse_one % self.modulus
 
-    def _scalar(self, value: int) -> _abi.Scalar:
-        return _abi.Scalar(self._encode(value), self._bytes)
+    def _scalar(self, value: Root) -> _abi.Scalar:
+        packed = b"".join(map(self._encode, value)) if isinstance(value, tuple) else self._encode(value)
+        return _abi.Scalar(packed, len(packed))
 
     def _run(
         self,
@@ -153,7 +159,7 @@ class Field:
         points: Array | None,
         axis: int,
         order: str,
-        root: int | None,
+        root: Root | None,
         shift: int | None,
         blowup: int,
         from_values: bool,

@@ -11,7 +11,7 @@ from ._arrays import Geometry, byte_strides
 from ._library import HOST, Handle, api, context
 
 if TYPE_CHECKING:
-    from ._field import Field
+    from ._field import Field, Root
 
 _ORDERS = {"n": _abi.ORDER_NATURAL, "r": _abi.ORDER_REVERSED}
 
@@ -89,7 +89,7 @@ def plan_for(
     points: Geometry | None,
     axis: int,
     order: str,
-    root: int | None,
+    root: "Root | None",
     blowup: int,
     from_values: bool,
 ) -> Plan:
@@ -109,7 +109,7 @@ def plan_for(
     desc = _abi.PlanDesc(
         operation=operation,
         field=field._handle.pointer,
-        flags=_abi.PLAN_FROM_VALUES if from_values else 0,
+        flags=(_abi.PLAN_FROM_VALUES if from_values else 0) | (_abi.PLAN_CIRCLE if field.circle else 0),
         length=length,
         batch=math.prod(before + after),
         input=_view("data", source, axis, order[0]),
@@ -123,7 +123,8 @@ def plan_for(
         shape = (*before, length * blowup, *after)
     if points is not None:
         element_shape = field.point_shape
-        where = _dense("points", _elements("points", field, points, element_shape, device))
+        point_shape = (2, *element_shape) if field.circle else element_shape
+        where = _dense("points", _elements("points", field, points, point_shape, device))
         desc.point_count, arguments.points = math.prod(where.shape), where.buffer(device)
         shape = before + after + where.shape
 

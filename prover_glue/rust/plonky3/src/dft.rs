@@ -1,5 +1,7 @@
 //! Plonky3's transforms.
 
+use std::sync::OnceLock;
+
 use p3_dft::TwoAdicSubgroupDft;
 use p3_field::ExtensionField;
 use p3_matrix::Matrix;
@@ -22,7 +24,7 @@ const IN_PLACE_ELEMENTS: usize = 1 << 13;
 /// The default one uses [`Context::shared`] from its first transform on, so a verifier needs no library.
 #[derive(Clone, Debug, Default)]
 pub struct ZkpolyDft<F> {
-    field: Option<Field<F>>,
+    field: OnceLock<Field<F>>,
 }
 
 /// A low-degree extension with bit-reversed rows.
@@ -38,18 +40,18 @@ pub(crate) fn shape_of<F: Clone + Send + Sync>(matrix: &impl Matrix<F>) -> Shape
 impl<F: PluginField> ZkpolyDft<F> {
     /// Uses this field, from [`plugin_field`], and so its context.
     pub fn new(field: Field<F>) -> Self {
-        Self { field: Some(field) }
+        Self { field: field.into() }
     }
 
     /// Each column's value at `point`, from its values on the coset `shift * H` in natural order. This is Plonky3's
     /// `interpolate_coset`.
     pub fn interpolate_coset<E: ExtensionField<F>>(&self, values: RowMajorMatrixView<F>, shift: F, point: E) -> Vec<E> {
-        let field = or_panic(extension(&self.field()));
+        let field = or_panic(extension(self.field()));
         or_panic(field.evaluate_from_values(shape_of(&values), values.values, Some(shift), &[point]))
     }
 
-    pub(crate) fn field(&self) -> Field<F> {
-        self.field.clone().unwrap_or_else(|| or_panic(Context::shared().and_then(plugin_field)))
+    pub(crate) fn field(&self) -> &Field<F> {
+        self.field.get_or_init(|| or_panic(Context::shared().and_then(plugin_field)))
     }
 
     #[instrument(name = "zkpoly extension", level = "debug", skip_all)]

@@ -42,7 +42,7 @@ pub fn plugin_field<F: PluginField>(context: &Context) -> Result<Field<F>> {
 }
 
 /// Takes the multiplication table from `E` itself, so any polynomial and basis will do.
-pub(crate) fn extension<F: PluginField, E: ExtensionField<F>>(base: &Field<F>) -> Result<Field<F, E>> {
+pub(crate) fn extension<F: PrimeField64, E: ExtensionField<F>>(base: &Field<F>) -> Result<Field<F, E>> {
     let zero = E::ZERO;
     let coefficients: &[F] = zero.as_basis_coefficients_slice();
     let is_whole_element = coefficients.as_ptr().cast() == slice::from_ref(&zero).as_ptr();

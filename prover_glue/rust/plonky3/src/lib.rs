@@ -1,11 +1,13 @@
 #![doc = include_str!("../README.md")]
 
+mod circle;
 mod device;
 mod dft;
 mod field;
 mod opening;
 mod pcs;
 
+pub use circle::ZkpolyCircle;
 pub use dft::ZkpolyDft;
 pub use field::{PluginField, plugin_field};
 pub use pcs::{ProverData, ZkpolyPcs};

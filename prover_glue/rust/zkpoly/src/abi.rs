@@ -11,6 +11,7 @@ pub const SPACE_HOST: u32 = 0;
 pub const SPACE_DEVICE: u32 = 2;
 pub const PLAN_FROM_VALUES: u64 = 1;
 pub const PLAN_ACCUMULATE: u64 = 4;
+pub const PLAN_CIRCLE: u64 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -122,7 +123,7 @@ c_struct!(FieldInfo, 344, {
     248 generator: [u8; 96],
 });
 
-c_struct!(PlanDesc, 144, {
+c_struct!(PlanDesc, 176, {
     0 size: u32,
     4 operation: u32,
     8 field: Handle,
@@ -138,6 +139,8 @@ c_struct!(PlanDesc, 144, {
     120 point_count: u64,
     128 pairs: *const c_void,
     136 pair_count: u64,
+    144 input_start: Scalar,
+    160 output_start: Scalar,
 });
 
 c_struct!(PlanInfo, 64, {

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod abi;
+mod circle;
 mod context;
 mod error;
 mod field;
@@ -9,6 +10,7 @@ mod memory;
 mod operations;
 mod plan;
 
+pub use circle::{Circle, CirclePoint};
 pub use context::{Backend, Context, ContextInfo, ContextOptions};
 pub use error::{Error, Result, Status};
 pub use field::{Field, FieldLayout, Form, Modulus, Words};

@@ -76,14 +76,12 @@ impl<B: Copy + 'static, E: Copy + 'static> Field<B, E> {
         shift: Option<B>,
         place: Place,
     ) -> Result<Vector<B>> {
-        let plan = self.raw.plan(extension_request(shape, blowup))?;
-        let input = self.buffer("the input", &values.into(), plan.sizes.input_bytes)?;
-        self.produce(&plan, ExecuteArgs { input, ..shifted(&shift) }, place)
+        self.extend_with(extension_request(shape, blowup), values.into(), shift, place)
     }
 
     /// Evaluates polynomials with any number of coefficients. Entry `b * points.len() + j` is polynomial `b` at point `j`.
     pub fn evaluate<'a>(&self, shape: Shape, coefficients: impl Into<Input<'a, B>>, points: &[E]) -> Result<Vec<E>> {
-        self.evaluate_with(0, shape, coefficients.into(), None, points)
+        self.evaluate_with(Request::new(Operation::Evaluate, shape), coefficients.into(), None, points)
     }
 
     /// As [`Field::evaluate`], from the values that [`Field::ntt`] gives for `shift`.
@@ -94,7 +92,8 @@ impl<B: Copy + 'static, E: Copy + 'static> Field<B, E> {
         shift: Option<B>,
         points: &[E],
     ) -> Result<Vec<E>> {
-        self.evaluate_with(abi::PLAN_FROM_VALUES, shape, values.into(), shift, points)
+        let request = Request { flags: abi::PLAN_FROM_VALUES, ..Request::new(Operation::Evaluate, shape) };
+        self.evaluate_with(request, values.into(), shift, points)
     }
 
     /// From each polynomial's values at `x = shift * W^i`, gives the weighted sum over the batch of
@@ -151,16 +150,15 @@ impl<B: Copy + 'static, E: Copy + 'static> Field<B, E> {
         self.pointwise(Operation::Invert, data.into(), ExecuteArgs::default())
     }
 
-    fn evaluate_with(
-        &self,
-        flags: u64,
-        shape: Shape,
-        data: Input<B>,
-        shift: Option<B>,
-        points: &[E],
-    ) -> Result<Vec<E>> {
-        let request = Request { flags, point_count: points.len(), ..Request::new(Operation::Evaluate, shape) };
+    pub(crate) fn extend_with(&self, request: Request, data: Input<B>, shift: Option<B>, place: Place) -> Result<Vector<B>> {
         let plan = self.raw.plan(request)?;
+        let input = self.buffer("the input", &data, plan.sizes.input_bytes)?;
+        self.produce(&plan, ExecuteArgs { input, ..shifted(&shift) }, place)
+    }
+
+    /// A point is an `E`, or two on the circle.
+    pub(crate) fn evaluate_with<P>(&self, request: Request, data: Input<B>, shift: Option<B>, points: &[P]) -> Result<Vec<E>> {
+        let plan = self.raw.plan(Request { point_count: points.len(), ..request })?;
         let input = self.buffer("the input", &data, plan.sizes.input_bytes)?;
         let points = Input::from(points).buffer;
         self.produce(&plan, ExecuteArgs { input, points, ..shifted(&shift) }, Place::Host)?.into_vec()
@@ -193,7 +191,7 @@ impl<B: Copy + 'static, E: Copy + 'static> Field<B, E> {
         self.in_place(Request::new(operation, Shape::contiguous(data.0.count(), 1)), data, args)
     }
 
-    fn in_place<T>(&self, request: Request, data: Target<T>, args: ExecuteArgs) -> Result<()> {
+    pub(crate) fn in_place<T>(&self, request: Request, data: Target<T>, args: ExecuteArgs) -> Result<()> {
         let plan = self.raw.plan(request)?;
         let buffer = self.buffer("the data", &data.0, plan.sizes.input_bytes)?;
         self.execute(&plan, &ExecuteArgs { input: buffer, output: buffer, ..args })

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::abi::{self, Operation, Scalar};
+use crate::circle::Circle;
 use crate::error::{Error, Result, Status, checked};
 use crate::field::RawField;
 use crate::library::Object;
@@ -65,11 +66,12 @@ pub(crate) struct Request {
     pub flags: u64,
     pub blowup: usize,
     pub point_count: usize,
+    pub circle: Circle,
 }
 
 impl Request {
     pub fn new(operation: Operation, shape: Shape) -> Self {
-        Self { operation, shape, flags: 0, blowup: 0, point_count: 0 }
+        Self { operation, shape, flags: 0, blowup: 0, point_count: 0, circle: Circle::default() }
     }
 
     /// The order of the root of unity, for the operations that use one.
@@ -138,6 +140,9 @@ impl RawField {
     }
 
     fn root(&self, request: &Request) -> Result<Scalar> {
+        if request.flags & abi::PLAN_CIRCLE != 0 {
+            return Ok(Scalar::optional(&request.circle.generator));
+        }
         // The library explains what is wrong with an order that the field does not have.
         let exists = |order: &usize| order.is_power_of_two() && order.ilog2() <= self.info.two_adicity;
         match request.root_order().filter(exists) {
@@ -165,9 +170,11 @@ impl RawField {
             root: self.root(request)?,
             blowup: request.blowup as u64,
             point_count: request.point_count as u64,
+            input_start: Scalar::optional(&request.circle.input_start),
+            output_start: Scalar::optional(&request.circle.output_start),
             ..Default::default()
         };
-        // SAFETY: the descriptor points only into `self`.
+        // SAFETY: the descriptor points only into `self` and `request`.
         let object =
             unsafe { Object::new(api.plan_destroy, |out, error| (api.plan_create)(context, &desc, out, error))? };
         let mut sizes = abi::PlanInfo::default();

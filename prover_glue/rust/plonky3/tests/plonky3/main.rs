@@ -1,5 +1,6 @@
 //! The adapter against Plonky3's own transforms, commitment scheme and verifier.
 
+mod circle;
 mod commitments;
 mod proofs;
 mod transforms;
