@@ -102,7 +102,7 @@ static void host_data_goes_in_tiles_of_whole_polynomials(void **state) {
     FAILS(API->execute(x.plan, &x.args, error), ZKPOLY_OUT_OF_MEMORY, "memory_budget is 1000");
     context->memory_budget = x.args.input.bytes / 2;
     SUCCEEDS(API->execute(x.plan, &x.args, error));
-    assert_in_range(staging_peak_bytes(context->staging), 1, context->memory_budget);
+    assert_uint_in_range(staging_peak_bytes(context->staging), 1, context->memory_budget);
     fixture_close(&x);
   }
   API->context_destroy(context);

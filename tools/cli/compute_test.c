@@ -8,7 +8,7 @@
 #include "support/bits.h"
 #include "tools/cli/command_runner.h"
 
-enum { LENGTH = 16, BATCH = 3, BLOWUP = 4, MAX_BYTES = LENGTH * BLOWUP * BATCH * ZKPOLY_MAX_ELEMENT_BYTES };
+enum { LENGTH = 16, BATCH = 3, BLOWUP = 4, MAX_BYTES = LENGTH * BLOWUP * BATCH * 32 };
 
 typedef struct test_field {
   const char *option, *modulus;

@@ -38,7 +38,7 @@ static void test_wrong_calls_name_the_cause_and_keep_out(void **state) {
       {"ntt --field babybear --modulus 17 in out", "only one"},
       {"ntt --field pandabear in out", "pandabear"},
       {"ntt --modulus babybear in out", "must be a prime"},
-      {"ntt --modulus 4293918721 in out", "32 bits"},
+      {"ntt --modulus 4293918722 in out", "not an odd prime"},
       {"ntt --modulus 21 in out", "prime"},
       {"ntt --field babybear --batch 0 in out", "--batch is 0"},
       {"ntt --field babybear --batch -1 in out", "no sign"},

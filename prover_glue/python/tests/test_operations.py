@@ -10,6 +10,7 @@ from conftest import Place
 import zkpoly
 
 FIELDS = [("babybear", True), ("goldilocks", False), ("bn254", True), ("bw6_761", False), (257, False)]
+FIELDS += [(2**128 - 45 * 2**40 + 1, True)]
 
 
 @pytest.fixture(params=FIELDS, ids=str)
@@ -138,3 +139,15 @@ def test_threads_share_a_field_and_outrun_the_cache() -> None:
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda length: field.evaluate(data[:length], points).tolist(), range(1, 401)))
     assert results == values_at(field, [coefficients[:length] for length in range(1, 401)], [9])
+
+
+def test_mersenne31_takes_the_circle_fft(place: Place) -> None:
+    field, generator = zkpoly.Field("mersenne31", degree=4), (2**15, 2**15)
+    # 1 + 2y + 3x + 4xy, where the generator has order 8 and xy = 1/2.
+    coefficients, s = place.put(field.array([1, 2, 3, 4])), generator[0]
+    values = field.ntt(coefficients, root=generator)
+    assert numpy.array_equal(place.get(values), field.array([5 * s + 3, 3 - 5 * s, s - 1, -s - 1]))
+    # At x = u and y = iu, where u^2 = 2 + i.
+    points = place.put(field.array([[[0, 0, 1, 0], [0, 0, 0, 1]]]))
+    opened = field.evaluate(values, points, from_values=True, root=generator)
+    assert numpy.array_equal(place.get(opened), field.array([[-3, 8, 3, 2]]))

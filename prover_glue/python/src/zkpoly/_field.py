@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Sequence
 from ctypes import byref, create_string_buffer
+from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 import numpy
@@ -55,6 +56,8 @@ class Field:
         self.dtype: numpy.dtype[Any] = numpy.dtype(numpy.uint32 if self._bytes == 4 else numpy.uint64)
         self.element_shape: tuple[int, ...] = (self._bytes // 8,) if self._bytes > 8 else ()
         self.point_shape: tuple[int, ...] = (degree, *self.element_shape) if degree != 1 else self.element_shape
+
+        self._shift = lru_cache(maxsize=64, typed=True)(self._scalar)
 
         if degree != 1 or len(polynomial):
             desc.degree = _abi.count("degree", degree)
@@ -190,7 +193,7 @@ class Field:
         if points is not None:
             arguments.points.data = address(points)
         if shift is not None:
-            arguments.shift = self._scalar(shift)
+            arguments.shift = self._shift(shift)
         if plan.device != HOST and (cuda_stream := current_stream(plan.device)):
             stream = wrapped_stream(plan.device, cuda_stream)
             arguments.stream = stream.pointer

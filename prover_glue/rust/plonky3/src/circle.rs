@@ -72,7 +72,12 @@ impl ZkpolyCircle {
     }
 
     /// From values on `domain` to those on `target`, which is at least as large.
-    pub fn extrapolate(&self, domain: Domain, values: RowMajorMatrixView<Mersenne31>, target: Domain) -> Result<Columns> {
+    pub fn extrapolate(
+        &self,
+        domain: Domain,
+        values: RowMajorMatrixView<Mersenne31>,
+        target: Domain,
+    ) -> Result<Columns> {
         let (shape, circle) = values_on(domain, &values)?;
         let (shape, circle) = (shape.ordered(Reversed, Reversed), Circle { output_start: start_of(target), ..circle });
         let blowup = blowup(shape.length, target)?;
@@ -81,7 +86,12 @@ impl ZkpolyCircle {
     }
 
     /// Each column's value at `point`, from its values on `domain`.
-    pub fn evaluate_at_point<E: ExtensionField<Mersenne31>>(&self, domain: Domain, values: RowMajorMatrixView<Mersenne31>, point: Point<E>) -> Result<Vec<E>> {
+    pub fn evaluate_at_point<E: ExtensionField<Mersenne31>>(
+        &self,
+        domain: Domain,
+        values: RowMajorMatrixView<Mersenne31>,
+        point: Point<E>,
+    ) -> Result<Vec<E>> {
         let (shape, circle) = values_on(domain, &values)?;
         extension(&self.field)?.circle_evaluate_from_values(shape, values.values, circle, &[[point.x, point.y]])
     }

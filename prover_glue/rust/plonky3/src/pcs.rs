@@ -127,7 +127,7 @@ where
         log_heights.clone().try_for_each(|log_height| self.check_height(log_height))?;
         let log_max_height = log_heights.max().expect("an opening needs at least one matrix");
 
-        let field = or_panic(extension(&self.dft.field()));
+        let field = or_panic(extension(self.dft.field()));
         let evaluate =
             |query: &Query<F, E>| or_panic(self.copies.making_room(|| query.evaluate(&field, self.fri.log_blowup)));
         let opened: OpenedValues<E> = queries.iter().map(|round| round.iter().map(evaluate).collect()).collect();

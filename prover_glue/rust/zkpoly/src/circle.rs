@@ -41,24 +41,49 @@ impl<B: Copy + 'static, E: Copy + 'static> Field<B, E> {
     }
 
     /// From each polynomial's coefficients, gives `blowup` times as many values.
-    pub fn circle_extend<'a>(&self, shape: Shape, coefficients: impl Into<Input<'a, B>>, blowup: usize, circle: Circle, place: Place) -> Result<Vector<B>> {
+    pub fn circle_extend<'a>(
+        &self,
+        shape: Shape,
+        coefficients: impl Into<Input<'a, B>>,
+        blowup: usize,
+        circle: Circle,
+        place: Place,
+    ) -> Result<Vector<B>> {
         let request = Request { blowup, ..circle.request(Operation::Extend, 0, shape) };
         self.extend_with(request, coefficients.into(), None, place)
     }
 
     /// As [`Field::circle_extend`], from values.
-    pub fn circle_extend_from_values<'a>(&self, shape: Shape, values: impl Into<Input<'a, B>>, blowup: usize, circle: Circle, place: Place) -> Result<Vector<B>> {
+    pub fn circle_extend_from_values<'a>(
+        &self,
+        shape: Shape,
+        values: impl Into<Input<'a, B>>,
+        blowup: usize,
+        circle: Circle,
+        place: Place,
+    ) -> Result<Vector<B>> {
         let request = Request { blowup, ..circle.request(Operation::Extend, abi::PLAN_FROM_VALUES, shape) };
         self.extend_with(request, values.into(), None, place)
     }
 
     /// Evaluates coefficients at points `[x, y]`. Entry `b * points.len() + j` is polynomial `b` at point `j`.
-    pub fn circle_evaluate<'a>(&self, shape: Shape, coefficients: impl Into<Input<'a, B>>, points: &[[E; 2]]) -> Result<Vec<E>> {
+    pub fn circle_evaluate<'a>(
+        &self,
+        shape: Shape,
+        coefficients: impl Into<Input<'a, B>>,
+        points: &[[E; 2]],
+    ) -> Result<Vec<E>> {
         self.evaluate_with(Circle::default().request(Operation::Evaluate, 0, shape), coefficients.into(), None, points)
     }
 
     /// As [`Field::circle_evaluate`], from values.
-    pub fn circle_evaluate_from_values<'a>(&self, shape: Shape, values: impl Into<Input<'a, B>>, circle: Circle, points: &[[E; 2]]) -> Result<Vec<E>> {
+    pub fn circle_evaluate_from_values<'a>(
+        &self,
+        shape: Shape,
+        values: impl Into<Input<'a, B>>,
+        circle: Circle,
+        points: &[[E; 2]],
+    ) -> Result<Vec<E>> {
         let request = circle.request(Operation::Evaluate, abi::PLAN_FROM_VALUES, shape);
         self.evaluate_with(request, values.into(), None, points)
     }

@@ -150,14 +150,26 @@ impl<B: Copy + 'static, E: Copy + 'static> Field<B, E> {
         self.pointwise(Operation::Invert, data.into(), ExecuteArgs::default())
     }
 
-    pub(crate) fn extend_with(&self, request: Request, data: Input<B>, shift: Option<B>, place: Place) -> Result<Vector<B>> {
+    pub(crate) fn extend_with(
+        &self,
+        request: Request,
+        data: Input<B>,
+        shift: Option<B>,
+        place: Place,
+    ) -> Result<Vector<B>> {
         let plan = self.raw.plan(request)?;
         let input = self.buffer("the input", &data, plan.sizes.input_bytes)?;
         self.produce(&plan, ExecuteArgs { input, ..shifted(&shift) }, place)
     }
 
     /// A point is an `E`, or two on the circle.
-    pub(crate) fn evaluate_with<P>(&self, request: Request, data: Input<B>, shift: Option<B>, points: &[P]) -> Result<Vec<E>> {
+    pub(crate) fn evaluate_with<P>(
+        &self,
+        request: Request,
+        data: Input<B>,
+        shift: Option<B>,
+        points: &[P],
+    ) -> Result<Vec<E>> {
         let plan = self.raw.plan(Request { point_count: points.len(), ..request })?;
         let input = self.buffer("the input", &data, plan.sizes.input_bytes)?;
         let points = Input::from(points).buffer;
