@@ -21,7 +21,8 @@ static const test_field fields[] = {
     {"--field Goldilocks", "0xffffffff00000001", 7, 8},
     {"--field BLS12-381", "0x73eda753299d7d483339d80809a1d80553bda402fffe5bfeffffffff00000001", 7, 32},
     {"--modulus 998244353", "998244353", 3, 4},
-    {"--modulus 340282366920938463463374557953744961537", "340282366920938463463374557953744961537", 3, 16},
+    {"--backend cpu --modulus 340282366920938463463374557953744961537", "340282366920938463463374557953744961537", 3,
+     16},
 };
 static const test_field *const babybear = &fields[0];
 

@@ -46,6 +46,7 @@ static void print_devices(const session *host) {
 }
 
 static zkpoly_status print_fields(const zkpoly_api *api, zkpoly_error *error) {
+  puts("circle   mersenne31 takes the circle FFT, of up to 2^30 points");
   puts("\nfield       bits  bytes  two-adicity  generator  modulus");
   for (uint32_t index = 0; api->field_name(index); index++) {
     named_field field;
@@ -57,7 +58,6 @@ static zkpoly_status print_fields(const zkpoly_api *api, zkpoly_error *error) {
            info->two_adicity, format_hex(info->generator, info->element_bytes).digits,
            format_hex(info->modulus, info->element_bytes).digits);
   }
-  puts("\nmersenne31 takes the circle FFT, of up to 2^30 points.");
   return ZKPOLY_OK;
 }
 

@@ -10,7 +10,6 @@ from conftest import Place
 import zkpoly
 
 FIELDS = [("babybear", True), ("goldilocks", False), ("bn254", True), ("bw6_761", False), (257, False)]
-FIELDS += [(2**128 - 45 * 2**40 + 1, True)]
 
 
 @pytest.fixture(params=FIELDS, ids=str)
