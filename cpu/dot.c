@@ -324,6 +324,29 @@ static void choose_chunks(dot *self) {
   self->weight_vectors = divide_up(self->chunk_rows, a->lanes);
 }
 
+static void share_out(dot *self) {
+  const cpu_step *base = &self->base;
+  const job *work = &base->work;
+  double terms = (double)self->blocks * (double)(self->block_units * self->chunks * (self->terms + 16));
+  double weights = self->from_values ? (double)self->blocks * (double)(self->chunks * self->weight_vectors) : 0;
+  double parts = (double)(self->block_points * work->out.degree);
+  self->tasks = tasks_for(base, terms * (1 + parts) / 2 + weights * parts * (2 + work->out.degree));
+  // Each task starts with a table for each point.
+  double tables = terms / 8 / (double)(self->weight_vectors * work->out.degree);
+  if (work->kind == JOB_EVALUATE && tables < (double)self->tasks) {
+    self->tasks = smaller(self->tasks, round_up((uint64_t)tables + 1, pool_threads(base->pool)));
+  }
+  // With too few chunks to go round, threads take fewer units each.
+  if (!work->pairs && !is_narrow(self) && self->blocks * self->chunks < self->tasks) {
+    uint64_t point_blocks = self->blocks / self->unit_blocks;
+    self->block_units = smaller(divide_up(self->units * point_blocks * self->chunks, self->tasks), self->block_units);
+    self->tile_units = smaller(self->tile_units, self->block_units);
+    self->unit_blocks = divide_up(self->units, self->block_units);
+    self->blocks = self->unit_blocks * point_blocks;
+  }
+  self->ranges = smaller(divide_up(self->tasks, self->blocks), self->chunks);
+}
+
 static bool plan_values(dot *self) {
   const job *work = &self->base.work;
   self->values = lagrange_of(&self->base.algebra, floor_log2(work->rows), floor_log2(self->chunk_rows),
@@ -355,19 +378,7 @@ static bool plan_dot(cpu_step *base) {
   self->unit_blocks = divide_up(self->units, self->block_units);
   self->blocks = work->pairs ? work->pair_count : self->unit_blocks * divide_up(points, self->block_points);
 
-  double terms = (double)self->blocks * (double)(self->block_units * self->chunks * (self->terms + 16));
-  double weights = self->from_values ? (double)self->blocks * (double)(self->chunks * self->weight_vectors) : 0;
-  double parts = (double)(self->block_points * work->out.degree);
-  self->tasks = tasks_for(base, terms * (1 + parts) / 2 + weights * parts * (2 + work->out.degree));
-  // With too few chunks to go round, threads take fewer units each.
-  if (!work->pairs && !is_narrow(self) && self->blocks * self->chunks < self->tasks) {
-    uint64_t point_blocks = self->blocks / self->unit_blocks;
-    self->block_units = smaller(divide_up(self->units * point_blocks * self->chunks, self->tasks), self->block_units);
-    self->tile_units = smaller(self->tile_units, self->block_units);
-    self->unit_blocks = divide_up(self->units, self->block_units);
-    self->blocks = self->unit_blocks * point_blocks;
-  }
-  self->ranges = smaller(divide_up(self->tasks, self->blocks), self->chunks);
+  share_out(self);
 
   arena own = {0}, totals = {0};
   take_scratch(self, &own, &(scratch){0});

@@ -3,9 +3,9 @@
 // Shared work must repay moving its data between caches, which a few threads barely do, so it goes to many or to none.
 // Several long tasks for each thread even out threads that start late or run slowly.
 enum {
-  LEAST_SHARED_NANOSECONDS = 16000,
-  LEAST_TASK_NANOSECONDS = 2000,
-  LONG_TASK_NANOSECONDS = 8000,
+  LEAST_SHARED_NANOSECONDS = 6000,
+  LEAST_TASK_NANOSECONDS = 750,
+  LONG_TASK_NANOSECONDS = 20000,
   TASKS_PER_THREAD = 8
 };
 
