@@ -33,7 +33,7 @@ __attribute__((constructor)) void stand_in_reset(void) {
       .multiprocessors = setting("ZKPOLY_STAND_IN_MULTIPROCESSORS", 3),
       .shared_kb = setting("ZKPOLY_STAND_IN_SHARED_KB", 227),
       .l2_kb = setting("ZKPOLY_STAND_IN_L2_KB", 256),
-      .memory_mb = setting("ZKPOLY_STAND_IN_MEMORY_MB", 4096),
+      .memory_mb = setting("ZKPOLY_STAND_IN_MEMORY_MB", 24576),
       .driver_version = setting("ZKPOLY_STAND_IN_DRIVER_VERSION", CUDA_VERSION),
       .fail_call = setting("ZKPOLY_STAND_IN_FAIL_CALL", 0),
       .fail_result = setting("ZKPOLY_STAND_IN_FAIL_RESULT", CUDA_ERROR_OUT_OF_MEMORY),
@@ -89,6 +89,12 @@ CUresult destroy_object(void *object) {
   return lasting_failure;
 }
 
+// Only a host asks this.
+static CUresult get_current(CUcontext *context) {
+  *context = current_context();
+  return CUDA_SUCCESS;
+}
+
 // NOLINTBEGIN(readability-identifier-naming, readability-non-const-parameter): cuda.h declares these two.
 STAND_IN_EXPORT CUresult cuDriverGetVersion(int *driverVersion) {
   *driverVersion = (int)settings.driver_version;
@@ -103,7 +109,7 @@ STAND_IN_EXPORT CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int
     void *address;
   } calls[] = {
 #define CALL_ROW(member, symbol, version) {#symbol, version, (void *)stand_in_##member},
-      DRIVER_CALLS(CALL_ROW)};
+      DRIVER_CALLS(CALL_ROW){"cuCtxGetCurrent", 4000, (void *)get_current}};
   if (flags != CU_GET_PROC_ADDRESS_LEGACY_STREAM || symbolStatus) return CUDA_ERROR_NOT_SUPPORTED;
   *pfn = NULL;
   for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
@@ -216,6 +222,7 @@ CUresult stand_in_context_pop(CUcontext *context) {
 
 CUresult stand_in_context_synchronize(void) {
   BEGIN(MAY_FAIL | IN_CONTEXT | UNSAFE);
+  counts.device_waits++;
   return CUDA_SUCCESS;
 }
 

@@ -2,12 +2,33 @@
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "gpu/stand_in/grid.h"
 #include "gpu/stand_in/state.h"
 #include "support/bits.h"
 
 enum { ALIGNMENT = 256, POOL_PAGE = 2 << 20 };
+
+// A vast allocation costs only the pages that are used, so it is neither poisoned nor checked for being cleared.
+static bool is_vast(size_t bytes) { return bytes >> 32; }
+
+static void *obtain(size_t bytes) {
+  void *start = NULL;
+  if (!is_vast(bytes)) return posix_memalign(&start, ALIGNMENT, bytes) ? NULL : memset(start, POISON, bytes);
+  start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (start == MAP_FAILED) return NULL;
+  (void)madvise(start, bytes, MADV_NOHUGEPAGE);
+  return start;
+}
+
+static void relinquish(void *start, size_t bytes) {
+  if (is_vast(bytes)) {
+    (void)munmap(start, bytes);
+  } else {
+    free(start);
+  }
+}
 
 // A pool only keeps accounts. It is clean once all that it reserves has come back zeroed.
 struct CUmemPoolHandle_st {
@@ -54,16 +75,15 @@ static CUresult create(size_t bytes, CUmemorytype type, CUmemoryPool pool, CUdev
     return CUDA_ERROR_OUT_OF_MEMORY;
   uint64_t growth = type == CU_MEMORYTYPE_DEVICE ? bytes : 0;
   if (pool) growth = larger(round_up(pool->used + bytes, POOL_PAGE), pool->reserved) - pool->reserved;
-  void *start = NULL;
-  if (growth > room() || posix_memalign(&start, ALIGNMENT, bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
+  void *start = growth > room() ? NULL : obtain(bytes);
+  if (!start) return CUDA_ERROR_OUT_OF_MEMORY;
   allocation *made = create_object(sizeof *made);
   if (made) *made = (allocation){start, bytes, type, current_context()->ordinal, pool};
   if (!made || !tsearch(made, &allocations, compare_ranges)) {
     (void)destroy_object(made);
-    free(start);
+    relinquish(start, bytes);
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
-  memset(start, POISON, bytes);
   counts.device_bytes += growth;
   if (pool) {
     pool->reserved += growth;
@@ -76,7 +96,8 @@ static CUresult create(size_t bytes, CUmemorytype type, CUmemoryPool pool, CUdev
 static CUresult destroy(CUdeviceptr address, CUmemorytype type) {
   allocation *found = find(address);
   if (!found || device_address(found->start) != address || found->type != type) return CUDA_ERROR_INVALID_VALUE;
-  bool dirty = found->start[0] || memcmp(found->start, found->start + 1, found->bytes - 1) != 0;
+  bool dirty =
+      !is_vast(found->bytes) && (found->start[0] || memcmp(found->start, found->start + 1, found->bytes - 1) != 0);
   CUmemoryPool pool = found->pool;
   if (pool) {
     pool->used -= found->bytes;
@@ -87,7 +108,7 @@ static CUresult destroy(CUdeviceptr address, CUmemorytype type) {
     if (type == CU_MEMORYTYPE_DEVICE) counts.device_bytes -= found->bytes;
   }
   tdelete(found, &allocations, compare_ranges);
-  free(found->start);
+  relinquish(found->start, found->bytes);
   return destroy_object(found);
 }
 
@@ -230,6 +251,9 @@ CUresult stand_in_copy_lines(const CUDA_MEMCPY2D *request, CUstream stream) {
 CUresult stand_in_fill(CUdeviceptr address, unsigned char value, size_t bytes, CUstream stream) {
   BEGIN(MAY_FAIL | IN_CONTEXT);
   if (!find(address) || !fits(address, bytes)) return CUDA_ERROR_INVALID_VALUE;
-  memset(device_pointer(address), value, bytes);
+  // Dropped pages read as zero.
+  bool dropped =
+      !value && is_vast(bytes) && bytes % POOL_PAGE == 0 && !madvise(device_pointer(address), bytes, MADV_DONTNEED);
+  if (!dropped) memset(device_pointer(address), value, bytes);
   return check_stream(stream);
 }

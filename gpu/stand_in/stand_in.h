@@ -18,7 +18,7 @@ typedef struct stand_in_settings {
   uint64_t multiprocessors;    // 3
   uint64_t shared_kb;          // the most for one block: 227
   uint64_t l2_kb;              // 256
-  uint64_t memory_mb;          // 4096
+  uint64_t memory_mb;          // 24576
   uint64_t driver_version;     // the toolkit's; 0 acts as the toolkit's stub library
   uint64_t fail_call;          // the call of this number, counted from 1, fails; 0 for none
   uint64_t fail_result;        // with this CUresult: 2, out of memory. From 700 to 719 it lasts, as on a GPU.
@@ -30,6 +30,7 @@ typedef struct stand_in_counts {
   uint64_t device_bytes; // allocated now, or kept by a pool
   uint64_t calls;        // that can be made to fail, which calls that release or restore cannot
   uint64_t launches;
+  uint64_t device_waits;    // for all of a context's streams, the host's included
   uint64_t unsafe_calls;    // that allocate, free, load or wait: those that a stream capture does not allow
   uint64_t unrelaxed_calls; // the unsafe calls made outside the relaxed capture mode
   uint64_t dirty_releases;  // allocations and pools that were released with any byte not zero
