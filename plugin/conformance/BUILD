@@ -10,7 +10,6 @@ c_library(
         "*.h",
     ]),
     deps = [
-        "//fields/circle:reference",
         "//fields/reference",
         "//prover_glue/c:loader",
         "//support",
