@@ -35,9 +35,3 @@ zkpoly_status buffer_take(const char *name, const zkpoly_buffer *buffer, uint64_
   *used = (zkpoly_buffer){.data = buffer->data, .bytes = needed, .space = buffer->space};
   return ZKPOLY_OK;
 }
-
-bool buffers_overlap(const zkpoly_buffer *a, const zkpoly_buffer *b) {
-  uintptr_t first = (uintptr_t)a->data;
-  uintptr_t second = (uintptr_t)b->data;
-  return a->bytes && b->bytes && first < second + b->bytes && second < first + a->bytes;
-}

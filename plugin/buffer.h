@@ -16,6 +16,10 @@ zkpoly_status check_space(const char *name, uint32_t space, zkpoly_error *error)
 zkpoly_status buffer_take(const char *name, const zkpoly_buffer *buffer, uint64_t needed, unsigned alignment,
                           zkpoly_buffer *used, zkpoly_error *error);
 
-bool buffers_overlap(const zkpoly_buffer *a, const zkpoly_buffer *b);
+static inline bool buffers_overlap(const zkpoly_buffer *a, const zkpoly_buffer *b) {
+  uintptr_t first = (uintptr_t)a->data;
+  uintptr_t second = (uintptr_t)b->data;
+  return a->bytes && b->bytes && first < second + b->bytes && second < first + a->bytes;
+}
 
 #endif

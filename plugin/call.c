@@ -1,5 +1,7 @@
 #include "plugin/call.h"
 
+#include <string.h>
+
 #include "plugin/buffer.h"
 #include "plugin/descriptor.h"
 #include "plugin/objects.h"
@@ -24,8 +26,13 @@ static zkpoly_status check_buffers(const plan_shape *shape, const zkpoly_execute
   unsigned alignment = shape->field->element_bytes == sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(uint64_t);
   for (buffer_role role = 0; role < ROLE_COUNT; role++) {
     const matrix *m = &shape->matrices[role];
-    if (!m->degree && buffer_given(given[role])) return refuse_unused(shape, role_name(role), error);
-    TRY(buffer_take(role_name(role), given[role], m->bytes, alignment, &call->buffers[role], error));
+    if (m->degree) {
+      TRY(buffer_take(role_name(role), given[role], m->bytes, alignment, &call->buffers[role], error));
+    } else if (buffer_given(given[role])) {
+      return refuse_unused(shape, role_name(role), error);
+    } else {
+      call->buffers[role] = (zkpoly_buffer){0};
+    }
   }
   return ZKPOLY_OK;
 }
@@ -39,7 +46,7 @@ static zkpoly_status refuse_overlap(const char *name, const zkpoly_buffer *buffe
 static zkpoly_status check_overlaps(const plan_shape *shape, plan_call *call, zkpoly_error *error) {
   call->in_place = false;
   for (buffer_role written = ROLE_OUTPUT; written < ROLE_COUNT; written++) {
-    for (buffer_role other = 0; other < written; other++) {
+    for (buffer_role other = 0; other < written && call->buffers[written].bytes; other++) {
       const zkpoly_buffer *a = &call->buffers[written];
       const zkpoly_buffer *b = &call->buffers[other];
       if (!buffers_overlap(a, b)) continue;
@@ -66,7 +73,7 @@ static zkpoly_status check_workspace(const zkpoly_plan *plan, const zkpoly_buffe
   if (needed && plan->context->gpu && workspace->space != ZKPOLY_SPACE_DEVICE) {
     return FAIL(error, ZKPOLY_BAD_BUFFER, "workspace.space is %" PRIu32 "; it must be DEVICE (2)", workspace->space);
   }
-  for (buffer_role role = 0; role < ROLE_COUNT; role++) {
+  for (buffer_role role = 0; needed && role < ROLE_COUNT; role++) {
     if (buffers_overlap(&call->workspace, &call->buffers[role])) {
       return refuse_overlap("workspace", &call->workspace, role_name(role), &call->buffers[role],
                             "it must be apart from all data", error);
@@ -116,15 +123,19 @@ static zkpoly_status check_scalars(const plan_shape *shape, const zkpoly_execute
   return divides ? check_outside_domain(shape, call, error) : ZKPOLY_OK;
 }
 
-static zkpoly_status check_spaces(backend *owner, const plan_call *call, zkpoly_error *error) {
+zkpoly_status call_check_spaces(const zkpoly_plan *plan, const plan_call *call, zkpoly_error *error) {
+  backend *owner = plan->context->main;
+  const zkpoly_buffer *input = &call->buffers[ROLE_INPUT];
   for (buffer_role role = 0; role < ROLE_COUNT; role++) {
-    if (call->buffers[role].bytes) TRY(owner->call->check_buffer(owner, role_name(role), &call->buffers[role], error));
+    const zkpoly_buffer *buffer = &call->buffers[role];
+    if (!buffer->bytes || (buffer != input && memcmp(buffer, input, sizeof *input) == 0)) continue;
+    TRY(owner->call->check_buffer(owner, role_name(role), buffer, error));
   }
   return call->workspace.bytes ? owner->call->check_buffer(owner, "workspace", &call->workspace, error) : ZKPOLY_OK;
 }
 
-zkpoly_status call_check(const zkpoly_plan *plan, const zkpoly_execute_args *args, plan_call *call,
-                         zkpoly_error *error) {
+zkpoly_status call_read(const zkpoly_plan *plan, const zkpoly_execute_args *args, plan_call *call,
+                        zkpoly_error *error) {
   REQUIRE(plan);
   zkpoly_execute_args ours;
   TRY(descriptor_read("args", args, &ours, sizeof ours, offsetof(zkpoly_execute_args, stream), error));
@@ -133,8 +144,13 @@ zkpoly_status call_check(const zkpoly_plan *plan, const zkpoly_execute_args *arg
   TRY(check_buffers(&plan->shape, &ours, call, error));
   TRY(check_overlaps(&plan->shape, call, error));
   TRY(check_workspace(plan, &ours.workspace, call, error));
-  TRY(check_scalars(&plan->shape, &ours, call, error));
+  return check_scalars(&plan->shape, &ours, call, error);
+}
+
+zkpoly_status call_check(const zkpoly_plan *plan, const zkpoly_execute_args *args, plan_call *call,
+                         zkpoly_error *error) {
+  TRY(call_read(plan, args, call, error));
   zkpoly_status status = ZKPOLY_OK;
-  INSIDE(plan->context->main, false, status, check_spaces(plan->context->main, call, error));
+  INSIDE(plan->context->main, false, status, call_check_spaces(plan, call, error));
   return status;
 }

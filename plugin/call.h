@@ -33,5 +33,8 @@ static inline extended *call_set(plan_call *call, call_scalar_role role) {
 // Launches and writes nothing.
 zkpoly_status call_check(const zkpoly_plan *plan, const zkpoly_execute_args *args, plan_call *call,
                          zkpoly_error *error);
+// Its two halves. The second comes between the main backend's enter and leave, which an execute pays for only once.
+zkpoly_status call_read(const zkpoly_plan *plan, const zkpoly_execute_args *args, plan_call *call, zkpoly_error *error);
+zkpoly_status call_check_spaces(const zkpoly_plan *plan, const plan_call *call, zkpoly_error *error);
 
 #endif

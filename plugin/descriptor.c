@@ -29,7 +29,7 @@ zkpoly_status descriptor_read(const char *name, const void *theirs, void *ours, 
                   "%s has a nonzero byte at offset %zu, but this library knows only %zu bytes", name, i, our_size);
     }
   }
-  memset(ours, 0, our_size);
+  if (size < our_size) memset(ours, 0, our_size);
   memcpy(ours, theirs, smaller(size, our_size));
   uint32_t filled = (uint32_t)our_size;
   memcpy(ours, &filled, sizeof filled);

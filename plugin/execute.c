@@ -58,34 +58,43 @@ static zkpoly_status run_small_job(const zkpoly_plan *plan, plan_call *call, zkp
   return run_program(compiled, call, 0, error);
 }
 
-static zkpoly_status run_call(const zkpoly_plan *plan, plan_call *call, bool *on_gpu, zkpoly_error *error) {
+static zkpoly_status run_resident(const zkpoly_plan *plan, plan_call *call, zkpoly_error *error) {
+  TRY(call_check_spaces(plan, call, error));
+  return run_program(&plan->program, call, plan->context->gpu ? plan->context->memory_budget : 0, error);
+}
+
+static zkpoly_status run_from_host(const zkpoly_plan *plan, plan_call *call, unsigned spaces, bool *on_gpu,
+                                   zkpoly_error *error) {
   const zkpoly_context *context = plan->context;
-  backend *gpu = context->gpu;
-  unsigned spaces = spaces_of(call);
-  zkpoly_status status = ZKPOLY_OK;
-  *on_gpu = gpu;
+  TRY(call_check_spaces(plan, call, error));
   if (!call->buffers[ROLE_OUTPUT].bytes) return ZKPOLY_OK;
-  if (!gpu || spaces == 1U << ZKPOLY_SPACE_DEVICE) {
-    INSIDE(context->main, false, status, run_program(&plan->program, call, gpu ? context->memory_budget : 0, error));
-    return status;
-  }
   // Earlier work in the stream may still be using the buffers. Plain host memory need not wait for the legacy stream.
   if (call->stream || spaces != 1U << ZKPOLY_SPACE_HOST) {
-    INSIDE(gpu, true, status, gpu->call->stream_synchronize(gpu, call->stream, error));
-    TRY(status);
+    TRY(context->gpu->call->stream_synchronize(context->gpu, call->stream, error));
   }
-  if (context->cpu && !(spaces & 1U << ZKPOLY_SPACE_DEVICE) && is_faster_on_cpu(context, &plan->shape)) {
-    *on_gpu = false;
-    INSIDE(context->cpu, true, status, run_small_job(plan, call, error));
+  *on_gpu = !context->cpu || spaces & 1U << ZKPOLY_SPACE_DEVICE || !is_faster_on_cpu(context, &plan->shape);
+  if (*on_gpu) return run_host_data(plan, call, error);
+  zkpoly_status status = ZKPOLY_OK;
+  INSIDE(context->cpu, true, status, run_small_job(plan, call, error));
+  return status;
+}
+
+static zkpoly_status run_call(const zkpoly_plan *plan, plan_call *call, bool *on_gpu, zkpoly_error *error) {
+  const zkpoly_context *context = plan->context;
+  unsigned spaces = context->gpu ? spaces_of(call) : 0;
+  zkpoly_status status = ZKPOLY_OK;
+  *on_gpu = context->gpu;
+  if (spaces & ~(1U << ZKPOLY_SPACE_DEVICE)) {
+    INSIDE(context->gpu, true, status, run_from_host(plan, call, spaces, on_gpu, error));
   } else {
-    INSIDE(gpu, true, status, run_host_data(plan, call, error));
+    INSIDE(context->main, false, status, run_resident(plan, call, error));
   }
   return status;
 }
 
 zkpoly_status api_execute(const zkpoly_plan *plan, const zkpoly_execute_args *args, zkpoly_error *error) {
   plan_call call;
-  TRY(call_check(plan, args, &call, error));
+  TRY(call_read(plan, args, &call, error));
   zkpoly_context *context = plan->context;
   zkpoly_digest *digest = NULL;
   if (context->verifies) TRY(verify_input(plan, args, &digest, error));
