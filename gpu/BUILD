@@ -17,6 +17,7 @@ c_library(
     deps = [
         "//backend",
         "//fields",
+        "//gpu/compiler",
         "//gpu/kernels:headers",
         "//gpu/kernels:images",
         "//support",

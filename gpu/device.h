@@ -10,13 +10,6 @@
 #include "gpu/kernels/list.h"
 #include "support/table_cache.h"
 
-#define KERNEL_CONSTANT(name, threads, blocks) KERNEL_##name,
-#define KERNEL_CONSTANTS(family, KERNELS) KERNELS(KERNEL_CONSTANT)
-typedef enum gpu_kernel_name { KERNEL_FAMILIES(KERNEL_CONSTANTS) KERNEL_COUNT } gpu_kernel_name;
-
-#define FAMILY_CONSTANT(family, KERNELS) FAMILY_##family,
-typedef enum gpu_family { KERNEL_FAMILIES(FAMILY_CONSTANT) FAMILY_COUNT } gpu_family;
-
 typedef CUfunction gpu_kernel;
 
 typedef struct gpu_device {
@@ -44,6 +37,7 @@ typedef struct gpu_device {
   pthread_mutex_t loading; // guards the rest
   CUmodule modules[WIDTH_COUNT][FAMILY_COUNT];
   gpu_kernel kernels[WIDTH_COUNT][KERNEL_COUNT];
+  struct compiled_kernel *compiled;
 } gpu_device;
 
 // Each kind of prepared job starts with this.

@@ -118,9 +118,9 @@ static void close_device(backend *self) {
   int token = MODE_UNCHANGED;
   bool entered = has_context && enter(self, true, &token, NULL) == ZKPOLY_OK;
   if (device->tables) table_cache_destroy(device->tables);
+  gpu_kernels_unload(device);
   if (has_context) {
     gpu_pool_destroy(device);
-    gpu_kernels_unload(device);
     gpu_stream_destroy(self, device->service_stream);
     if (entered) leave(self, token);
     (void)device->cuda.context_release(device->handle);

@@ -1,5 +1,5 @@
 load("//tools/bazel:c.bzl", "c_library")
-load(":families.bzl", "FAMILIES", "MODULES", "family_headers")
+load(":families.bzl", "FAMILIES", "MODULES", "SAMPLE_MODULES", "c_list", "family_headers")
 load(":fatbin.bzl", "kernel_image")
 
 package(default_visibility = ["//gpu:__subpackages__"])
@@ -26,14 +26,18 @@ c_library(
 genrule(
     name = "module_list",
     outs = ["modules.h"],
-    cmd = "echo '#define KERNEL_MODULES(MODULE) %s' > $@" % " ".join([
-        "MODULE(%s, %s)" % (
-            module.family,
-            module.width,
-        )
-        for module in MODULES
-    ]),
+    cmd = "printf '%%s\\n' '%s' '%s' > $@" % (
+        c_list("KERNEL_MODULES", MODULES),
+        c_list("SAMPLE_MODULES", SAMPLE_MODULES),
+    ),
 )
+
+filegroup(
+    name = "sources",
+    srcs = HEADERS + ["module.cu"],
+)
+
+exports_files(["embed.S"])
 
 [c_library(
     name = family + "_headers",

@@ -1,5 +1,5 @@
-// Puts the file IMAGE_PATH at IMAGE_SYMBOL, in the section where cuobjdump looks for kernels.
-    .section .nv_fatbin, "a"
+// Puts the file IMAGE_PATH at IMAGE_SYMBOL, in IMAGE_SECTION.
+    .section IMAGE_SECTION, "a"
     .balign 8
     .globl IMAGE_SYMBOL
     .hidden IMAGE_SYMBOL

@@ -44,6 +44,16 @@ def _module(family, width, words, modulus):
 
 MODULES = [_module(family, width, *_ARITHMETIC[width]) for family, (widths, _) in _FAMILIES.items() for width in widths]
 
+# A few of the widths that are compiled at run time, for the stand-in driver.
+SAMPLE_MODULES = [
+    _module(family, "%d_%s" % arithmetic, *arithmetic)
+    for family in ["matrix", "pointwise", "transform"]
+    for arithmetic in [(1, "Full"), (2, "Full"), (4, "Full"), (10, "Spare"), (24, "Full")]
+]
+
+def c_list(name, modules):
+    return "#define %s(MODULE) %s" % (name, " ".join(["MODULE(%s, %s)" % (m.family, m.width) for m in modules]))
+
 def family_headers(family):
     """What a family may include, so that a change to another does not rebuild it."""
     claimed = [pattern for _, patterns in _FAMILIES.values() for pattern in patterns]

@@ -62,14 +62,18 @@ _fatbin = rule(_fatbin_impl, attrs = {
     "_version": attr.label(default = "@cuda//:version.txt", allow_single_file = True),
 })
 
+def embed(name, file, section):
+    """A C library that defines `name` as the bytes of a file."""
+    cc_library(
+        name = name,
+        srcs = [Label(":embed.S")],
+        additional_compiler_inputs = [file],
+        copts = ["-DIMAGE_SYMBOL=" + name, "-DIMAGE_SECTION=" + section, "-DIMAGE_PATH='\"$(location %s)\"'" % file],
+    )
+
 def kernel_image(name, defines, hdrs, needs_hopper_ptx):
     """A C library that defines `name` as the bytes of one module's fatbin."""
     fatbin = name + ".fatbin"
     targets = _TARGETS_WITH_HOPPER_PTX if needs_hopper_ptx else _TARGETS
     _fatbin(name = name + "_nvcc", src = "module.cu", hdrs = hdrs, out = fatbin, targets = targets, defines = defines)
-    cc_library(
-        name = name,
-        srcs = ["embed.S"],
-        additional_compiler_inputs = [fatbin],
-        copts = ["-DIMAGE_SYMBOL=" + name, "-DIMAGE_PATH='\"$(location %s)\"'" % fatbin],
-    )
+    embed(name, fatbin, ".nv_fatbin")  # where cuobjdump looks

@@ -21,4 +21,22 @@
   FAMILY(tensor, TENSOR_KERNELS)       \
   FAMILY(transform, TRANSFORM_KERNELS)
 
+#define KERNEL_CONSTANT(name, threads, blocks) KERNEL_##name,
+#define KERNEL_CONSTANTS(family, KERNELS) KERNELS(KERNEL_CONSTANT)
+typedef enum gpu_kernel_name { KERNEL_FAMILIES(KERNEL_CONSTANTS) KERNEL_COUNT } gpu_kernel_name;
+
+#define FAMILY_CONSTANT(family, KERNELS) FAMILY_##family,
+typedef enum gpu_family { KERNEL_FAMILIES(FAMILY_CONSTANT) FAMILY_COUNT } gpu_family;
+
+#define KERNEL_STRING(name, threads, blocks) #name,
+#define KERNEL_STRINGS(family, KERNELS) KERNELS(KERNEL_STRING)
+
+static inline gpu_family family_of(gpu_kernel_name name) {
+#define FAMILY_SIZE(family, KERNELS) sizeof((const char *[]){KERNELS(KERNEL_STRING)}) / sizeof(char *),
+  static const unsigned sizes[] = {KERNEL_FAMILIES(FAMILY_SIZE)};
+  unsigned family = 0;
+  for (unsigned end = sizes[0]; name >= end && family + 1 < FAMILY_COUNT;) end += sizes[++family];
+  return (gpu_family)family;
+}
+
 #endif

@@ -1,5 +1,5 @@
 load("@rules_cc//cc:cc_library.bzl", "cc_library")
-load("//gpu/kernels:families.bzl", "MODULES")
+load("//gpu/kernels:families.bzl", "MODULES", "SAMPLE_MODULES")
 load("//tools/bazel:c.bzl", "c_binary", "c_library")
 
 package(default_testonly = True)
@@ -34,10 +34,11 @@ c_library(
         "//gpu/kernels:%s_headers" % module.family,
         "//support",
     ],
-) for module in MODULES]
+    alwayslink = True,
+) for module in MODULES + SAMPLE_MODULES]
 
-c_binary(
-    name = "libcuda.so.1",
+[c_binary(
+    name = name,
     srcs = [
         "contexts.c",
         "execution.c",
@@ -53,7 +54,21 @@ c_binary(
         "//gpu:driver_header",
         "//gpu/kernels:headers",
         "//support",
-    ] + ["kernels_" + module.name for module in MODULES],
+    ] + ["kernels_" + module.name for module in modules],
+) for name, modules in [
+    ("libcuda.so.1", MODULES),
+    (
+        "sample_widths/libcuda.so.1",
+        MODULES + SAMPLE_MODULES,
+    ),
+]]
+
+c_binary(
+    name = "libnvrtc.so",
+    srcs = ["nvrtc.c"],
+    linkshared = True,
+    visibility = ["//:__subpackages__"],
+    deps = ["@cuda//:headers"],
 )
 
 c_library(

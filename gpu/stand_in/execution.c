@@ -1,4 +1,5 @@
 // The stand-in's streams, events, modules and launches.
+#include <elf.h>
 #include <string.h>
 #include <time.h>
 
@@ -27,10 +28,12 @@ struct CUmod_st {
   struct CUfunc_st functions[MOST_FUNCTIONS];
 };
 
-#define DECLARE_KERNELS(family, width) extern const host_kernel host_kernels_##family##_##width[];
+// Those that are not linked are null.
+#define DECLARE_KERNELS(family, width) __attribute__((weak)) extern const host_kernel host_kernels_##family##_##width[];
 KERNEL_MODULES(DECLARE_KERNELS)
+SAMPLE_MODULES(DECLARE_KERNELS)
 #define KERNELS_ROW(family, width) host_kernels_##family##_##width,
-static const host_kernel *const registry[] = {KERNEL_MODULES(KERNELS_ROW)};
+static const host_kernel *const registry[] = {KERNEL_MODULES(KERNELS_ROW) SAMPLE_MODULES(KERNELS_ROW)};
 
 static CUcontext context_of(CUstream stream) {
   bool built_in = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
@@ -105,7 +108,8 @@ CUresult stand_in_event_elapsed(float *milliseconds, CUevent start, CUevent stop
 CUresult stand_in_module_load(CUmodule *module, const void *image) {
   BEGIN(MAY_FAIL | IN_CONTEXT | UNSAFE);
   const uint32_t fatbin_magic = 0xba55ed50;
-  if (memcmp(image, &fatbin_magic, sizeof fatbin_magic) != 0) return CUDA_ERROR_INVALID_IMAGE;
+  if (memcmp(image, &fatbin_magic, sizeof fatbin_magic) != 0 && memcmp(image, ELFMAG, SELFMAG) != 0)
+    return CUDA_ERROR_INVALID_IMAGE;
   *module = create_object(sizeof **module);
   return *module ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
 }
@@ -118,7 +122,7 @@ CUresult stand_in_module_unload(CUmodule module) {
 CUresult stand_in_module_function(CUfunction *function, CUmodule module, const char *symbol) {
   BEGIN(MAY_FAIL | IN_CONTEXT | UNSAFE);
   for (size_t row = 0; row < sizeof registry / sizeof *registry; row++) {
-    for (size_t i = 0; i < MOST_FUNCTIONS && registry[row][i].symbol; i++) {
+    for (size_t i = 0; i < MOST_FUNCTIONS && registry[row] && registry[row][i].symbol; i++) {
       if (strcmp(registry[row][i].symbol, symbol) != 0) continue;
       *function = &module->functions[i];
       if (!(*function)->kernel) {

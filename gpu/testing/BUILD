@@ -11,7 +11,7 @@ c_library(
         ["*.h"],
         allow_empty = True,
     ),
-    visibility = ["//gpu:__pkg__"],
+    visibility = ["//gpu:__subpackages__"],
     deps = [
         "//gpu",
         "//gpu/stand_in",

@@ -22,6 +22,8 @@ def _cuda_toolkit_impl(ctx):
     header = _first([b.get_child("include", "cuda.h") for b in bases])
     if not header:
         fail("%s has no cuda.h (conda-forge package cuda-cudart-dev)" % root)
+    if not header.dirname.get_child("nvrtc.h").exists:
+        fail("%s has no nvrtc.h (conda-forge package cuda-nvrtc-dev)" % root)
     ctx.symlink(header.dirname, "include")
 
     # A wrapper, not a symlink: nvcc looks for nvcc.profile beside the path it was run by.
@@ -29,6 +31,8 @@ def _cuda_toolkit_impl(ctx):
     if not gxx:
         fail("nvcc needs g++, even for device-only code")
     ctx.file("nvcc", "#!/bin/sh\nexec '%s' -ccbin '%s' \"$@\"\n" % (nvcc, gxx))
+    libraries = [base.get_child(folder, "libnvrtc.so") for base in bases for folder in ["lib", "lib64"]]
+    ctx.file("nvrtc.bzl", "NVRTC_PATH = %r\n" % str(_first(libraries)))
     ctx.file("version.txt", ctx.execute([nvcc, "--version"]).stdout)
     ctx.file("BUILD", _CUDA_BUILD)
 

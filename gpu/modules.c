@@ -1,0 +1,126 @@
+// Loads each kernel when it is first needed: from the library if its width is built in, else from the compiler.
+#include "gpu/kernels/modules.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "gpu/compiler/compiler.h"
+#include "gpu/device.h"
+#include "support/failure.h"
+
+#define IMAGE_SYMBOL(family, width) extern const unsigned char kernel_image_##family##_##width[];
+KERNEL_MODULES(IMAGE_SYMBOL)
+
+static const struct {
+  const char *suffix;
+  const unsigned char *image;
+} built_in[WIDTH_COUNT][FAMILY_COUNT] = {
+#define MODULE_ROW(family, width) [WIDTH_##width][FAMILY_##family] = {#width, kernel_image_##family##_##width},
+    KERNEL_MODULES(MODULE_ROW)};
+
+// Each has its own lock, so that a compilation holds up only the plans that need it.
+typedef struct compiled_kernel {
+  struct compiled_kernel *next;
+  kernel_request request;
+  pthread_mutex_t compiling; // guards the rest
+  CUmodule module;
+  gpu_kernel kernel;
+} compiled_kernel;
+
+static zkpoly_status load_module(gpu_device *device, const void *image, CUmodule *module, zkpoly_error *error) {
+  CUmodule loaded = NULL;
+  TRY(GPU_CALL(device, "load the kernels", error, module_load, &loaded, image));
+  *module = loaded;
+  return ZKPOLY_OK;
+}
+
+static zkpoly_status find_kernel(gpu_device *device, CUmodule module, gpu_kernel_name name, const char *suffix,
+                                 gpu_kernel *kernel, zkpoly_error *error) {
+  static const char *const names[] = {KERNEL_FAMILIES(KERNEL_STRINGS)};
+  char symbol[96];
+  (void)snprintf(symbol, sizeof symbol, "zkpoly_%s_%s", names[name], suffix);
+  gpu_kernel found = NULL;
+  TRY(GPU_CALL(device, "load a kernel", error, module_function, &found, module, symbol));
+  TRY(GPU_CALL(device, "raise a kernel's shared memory", error, function_set, found,
+               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)device->shared_bytes_per_block));
+  *kernel = found;
+  return ZKPOLY_OK;
+}
+
+static zkpoly_status load_built_in(gpu_device *device, field_width width, gpu_kernel_name name, zkpoly_error *error) {
+  if (device->kernels[width][name]) return ZKPOLY_OK;
+  const gpu_family family = family_of(name);
+  CUmodule *module = &device->modules[width][family];
+  if (!built_in[width][family].image) return FAIL(error, ZKPOLY_UNSUPPORTED, "the GPU has no kernel for this modulus");
+  if (!*module) TRY(load_module(device, built_in[width][family].image, module, error));
+  return find_kernel(device, *module, name, built_in[width][family].suffix, &device->kernels[width][name], error);
+}
+
+static zkpoly_status load_compiled(gpu_device *device, compiled_kernel *entry, zkpoly_error *error) {
+  if (entry->kernel) return ZKPOLY_OK;
+  if (!entry->module) {
+    kernel_image image;
+    TRY(compile_kernel(&entry->request, &image, error));
+    const zkpoly_status status = load_module(device, image.data, &entry->module, error);
+    free(image.data);
+    TRY(status);
+  }
+  return find_kernel(device, entry->module, entry->request.name, compiled_suffix(&entry->request).text, &entry->kernel,
+                     error);
+}
+
+// Null without memory.
+static compiled_kernel *entry_for(gpu_device *device, kernel_request wanted) {
+  for (compiled_kernel *entry = device->compiled; entry; entry = entry->next) {
+    const kernel_request *held = &entry->request;
+    if (held->name == wanted.name && held->words == wanted.words && held->full == wanted.full) return entry;
+  }
+  compiled_kernel *entry = malloc(sizeof *entry);
+  if (!entry) return NULL;
+  *entry = (compiled_kernel){.next = device->compiled, .request = wanted, .compiling = PTHREAD_MUTEX_INITIALIZER};
+  return device->compiled = entry;
+}
+
+zkpoly_status gpu_built_in_kernel(gpu_device *device, field_width width, gpu_kernel_name name, gpu_kernel *kernel,
+                                  zkpoly_error *error) {
+  pthread_mutex_lock(&device->loading);
+  const zkpoly_status status = load_built_in(device, width, name, error);
+  *kernel = device->kernels[width][name];
+  pthread_mutex_unlock(&device->loading);
+  return status;
+}
+
+static zkpoly_status compiled_kernel_for(gpu_device *device, const field *f, gpu_kernel_name name, gpu_kernel *kernel,
+                                         zkpoly_error *error) {
+  const kernel_request wanted = {name, f->element_bytes / 4, field_is_full(f), device->compute_capability};
+  pthread_mutex_lock(&device->loading);
+  compiled_kernel *entry = entry_for(device, wanted);
+  pthread_mutex_unlock(&device->loading);
+  if (!entry) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for a compiled kernel");
+  pthread_mutex_lock(&entry->compiling);
+  const zkpoly_status status = load_compiled(device, entry, error);
+  *kernel = entry->kernel;
+  pthread_mutex_unlock(&entry->compiling);
+  return status;
+}
+
+zkpoly_status gpu_field_kernel(gpu_device *device, const field *f, gpu_kernel_name name, gpu_kernel *kernel,
+                               zkpoly_error *error) {
+  return built_in[f->width][family_of(name)].image ? gpu_built_in_kernel(device, f->width, name, kernel, error)
+                                                   : compiled_kernel_for(device, f, name, kernel, error);
+}
+
+void gpu_kernels_unload(gpu_device *device) {
+  const bool has_driver = !gpu_inherited(device);
+  for (unsigned width = 0; has_driver && width < WIDTH_COUNT; width++) {
+    for (unsigned family = 0; family < FAMILY_COUNT; family++) {
+      if (device->modules[width][family]) (void)device->cuda.module_unload(device->modules[width][family]);
+    }
+  }
+  while (device->compiled) {
+    compiled_kernel *entry = device->compiled;
+    device->compiled = entry->next;
+    if (has_driver && entry->module) (void)device->cuda.module_unload(entry->module);
+    free(entry);
+  }
+}
