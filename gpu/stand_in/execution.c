@@ -135,6 +135,12 @@ CUresult stand_in_module_function(CUfunction *function, CUmodule module, const c
   return CUDA_ERROR_NOT_FOUND;
 }
 
+CUresult stand_in_parameter_info(CUfunction function, size_t index, size_t *offset, size_t *bytes) {
+  *offset = 0;
+  *bytes = function->kernel->argument_bytes;
+  return index ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
 CUresult stand_in_function_set(CUfunction function, CUfunction_attribute name, int value) {
   BEGIN(MAY_FAIL | IN_CONTEXT);
   if (name != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_ERROR_NOT_SUPPORTED;

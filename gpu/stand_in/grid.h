@@ -10,7 +10,7 @@ enum { MOST_THREADS = 1024, POISON = 0xa5 };
 typedef struct host_kernel {
   const char *symbol; // null past the last
   void (*run)(const void *arguments);
-  unsigned most_threads;
+  unsigned most_threads, argument_bytes;
 } host_kernel;
 
 typedef struct grid {

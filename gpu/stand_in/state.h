@@ -10,6 +10,7 @@
 // Each of the driver's calls, with the signature that the plugin asks for.
 #define DECLARE_CALL(member, symbol, version) __typeof__(*(PFN_##symbol##_v##version)0) stand_in_##member;
 DRIVER_CALLS(DECLARE_CALL)
+DECLARE_CALL(parameter_info, cuFuncGetParamInfo, 12040) // for tests that look at launches
 #undef DECLARE_CALL
 
 struct CUctx_st {
