@@ -21,6 +21,7 @@ typedef struct gpu_device {
   pid_t process;     // that opened it
 
   unsigned compute_capability; // 90 for 9.0
+  unsigned architecture;       // the same, for the compiler: tests lower the other to get an older card's plans
   unsigned multiprocessors;
   unsigned shared_bytes_per_block; // every kernel may ask for this much
   unsigned shared_bytes_per_multiprocessor;

@@ -52,7 +52,7 @@ static zkpoly_status find_device(gpu_device *device, int32_t ordinal, zkpoly_err
     TRY(GPU_CALL(device, "describe the device", error, device_attribute, (int *)attributes[i].value, attributes[i].name,
                  device->handle));
   }
-  device->compute_capability = 10 * major + minor;
+  device->architecture = device->compute_capability = 10 * major + minor;
   return ZKPOLY_OK;
 }
 

@@ -92,7 +92,7 @@ zkpoly_status gpu_built_in_kernel(gpu_device *device, field_width width, gpu_ker
 
 static zkpoly_status compiled_kernel_for(gpu_device *device, const field *f, gpu_kernel_name name, gpu_kernel *kernel,
                                          zkpoly_error *error) {
-  const kernel_request wanted = {name, f->element_bytes / 4, field_is_full(f), device->compute_capability};
+  const kernel_request wanted = {name, f->element_bytes / 4, field_is_full(f), device->architecture};
   pthread_mutex_lock(&device->loading);
   compiled_kernel *entry = entry_for(device, wanted);
   pthread_mutex_unlock(&device->loading);

@@ -81,8 +81,9 @@ static nvrtcResult compile_program(const compilation *c) {
   const char *const options[] = {target,
                                  "--std=c++17",
                                  "--device-int128",
+                                 "--device-as-default-execution-space",
                                  "--disable-warnings",
-                                 "--no-source-include",
+
                                  "--modify-stack-limit=false",
                                  "--no-cache"};
   const int count = (int)(sizeof options / sizeof *options) - (c->compiler->version < FIRST_WITH_OWN_CACHE);
