@@ -5,10 +5,9 @@ package(default_testonly = True)
 
 c_library(
     name = "suite",
-    srcs = glob([
-        "*.c",
-        "*.h",
-    ]),
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//plugin:__subpackages__"],
     deps = [
         "//fields/reference",
         "//prover_glue/c:loader",
@@ -20,7 +19,10 @@ c_library(
 
 c_binary(
     name = "conformance",
-    visibility = ["//:__pkg__"],
+    visibility = [
+        "//:__pkg__",
+        "//plugin:__subpackages__",
+    ],
     deps = [":suite"],
 )
 

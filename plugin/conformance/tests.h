@@ -16,6 +16,11 @@
   X(quotient_random)         \
   X(pointwise_random)        \
   X(pointwise_long)          \
+  X(carries_in_pairs)        \
+  X(carries_in_stages)       \
+  X(tiny_inputs)             \
+  X(tiny_domains)            \
+  X(far_strides)             \
   X(wide_batches)            \
   X(empty_work)              \
   X(refusals)                \

@@ -14,7 +14,10 @@ c_library(
         ["*.h"],
         exclude = ["command_runner.h"],
     ),
-    visibility = ["//:__pkg__"],
+    visibility = [
+        "//:__pkg__",
+        "//tools/fuzz:__pkg__",
+    ],
     deps = [
         "//prover_glue/c:loader",
         "//support",
@@ -35,7 +38,10 @@ c_library(
 command_test(
     name = "compute_test",
     srcs = ["compute_test.c"],
-    visibility = ["//:__pkg__"],
+    visibility = [
+        "//:__pkg__",
+        "//tools/fuzz:__pkg__",
+    ],
     deps = [
         "//support",
         "@gmp",
