@@ -9,6 +9,7 @@ c_library(
     hdrs = glob(["*.h"]),
     visibility = ["//plugin:__subpackages__"],
     deps = [
+        "//fields/circle:reference",
         "//fields/reference",
         "//prover_glue/c:loader",
         "//support",

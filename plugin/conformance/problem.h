@@ -6,7 +6,7 @@
 #include "plugin/conformance/specimens.h"
 
 typedef enum operand { INPUT, SECOND, THIRD, POINTS, OPENINGS, OUTPUT, COEFFICIENTS, OPERAND_COUNT } operand;
-typedef enum scalar_role { ROOT, SHIFT, FACTOR, POINT, CHALLENGE, SCALAR_COUNT } scalar_role;
+typedef enum scalar_role { ROOT, SHIFT, FACTOR, POINT, CHALLENGE, INPUT_START, OUTPUT_START, SCALAR_COUNT } scalar_role;
 
 typedef enum coset {
   COSET_NONE,

@@ -27,14 +27,14 @@ static void draw_evaluation(dice *d, recipe *r, unsigned bits) {
   if (one_in(d, 3)) r->pair_count = draw_count(d, (unsigned)smaller(8, ceil_log2(r->batch * r->point_count) + 1));
 }
 
-recipe recipe_draw(dice *d, const specimen *s, uint32_t operation, unsigned log_words) {
+static recipe draw_within(dice *d, const specimen *s, uint32_t operation, unsigned log_words, unsigned two_adicity) {
   const reference_field *f = &s->reference;
   unsigned degree = operation <= ZKPOLY_OP_EXTEND ? 1 : f->degree;
   unsigned bits =
       log_words - (unsigned)smaller(log_words - 2, ceil_log2((uint64_t)f->limbs * degree * larger(1, degree / 2)));
   bool from_values = (operation == ZKPOLY_OP_EXTEND || operation == ZKPOLY_OP_EVALUATE) && one_in(d, 2);
   bool has_domain = operation <= ZKPOLY_OP_EXTEND || operation == ZKPOLY_OP_QUOTIENT || from_values;
-  uint64_t length = has_domain ? (uint64_t)1 << roll(d, smaller(bits, f->two_adicity) + 1) : draw_count(d, bits);
+  uint64_t length = has_domain ? (uint64_t)1 << roll(d, smaller(bits, two_adicity) + 1) : draw_count(d, bits);
   if (operation == ZKPOLY_OP_REORDER && one_in(d, 2)) length = (uint64_t)1 << ceil_log2(length);
   recipe r = recipe_sized(d, s, operation, length, draw_count(d, bits - ceil_log2(length)));
 
@@ -47,6 +47,18 @@ recipe recipe_draw(dice *d, const specimen *s, uint32_t operation, unsigned log_
   }
   if (operation == ZKPOLY_OP_EVALUATE) draw_evaluation(d, &r, bits);
   if (operation == ZKPOLY_OP_QUOTIENT && one_in(d, 2)) r.flags = ZKPOLY_PLAN_ACCUMULATE;
+  return r;
+}
+
+recipe recipe_draw(dice *d, const specimen *s, uint32_t operation, unsigned log_words) {
+  return draw_within(d, s, operation, log_words, s->reference.two_adicity);
+}
+
+recipe recipe_on_circle(dice *d, uint64_t index, unsigned log_words) {
+  uint32_t operation = ZKPOLY_OP_NTT + index % ZKPOLY_OP_EVALUATE;
+  const specimen *s = specimen_called(index / ZKPOLY_OP_EVALUATE % 3 ? "mersenne31_4_tower" : "mersenne31");
+  recipe r = draw_within(d, s, operation, log_words - (operation == ZKPOLY_OP_EVALUATE ? 2 : 0), log_words);
+  r.flags |= ZKPOLY_PLAN_CIRCLE;
   return r;
 }
 

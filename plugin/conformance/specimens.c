@@ -29,7 +29,7 @@ static const struct prime {
     {"prime17", "17", 0},
     {"prime257", "257", 0},
     {"prime30", "998244353", 0},
-    {"prime31", "0x7fffffff", 0},
+    {"mersenne31", "0x7fffffff", 7},
     {"prime33", "0x100500001", 0},
     {"prime63", "0x7ffffff900000001", 0},
     {"prime193", "0x1000000000000000000000000000000000000006000000001", 0},
@@ -39,7 +39,7 @@ static const struct prime {
      0},
 };
 
-typedef enum definition { BUILT_IN, POLYNOMIAL, TOWER } definition;
+typedef enum definition { BUILT_IN, POLYNOMIAL, TOWER, BUILT_IN_TOWER } definition;
 
 static const struct extension {
   const char *base;
@@ -68,7 +68,7 @@ static const struct extension {
     {"koalabear", BUILT_IN, 5, {-1, 0, 1}},
     {"koalabear", BUILT_IN, 8, {-3}},
     {"koalabear", POLYNOMIAL, 8, {-4, -2, 7, 9, 8, 2, -6, -1}},
-    {"prime31", TOWER, 4, {5, 0, -4}},
+    {"mersenne31", BUILT_IN_TOWER, 4, {5, 0, -4}},
     {"prime17", POLYNOMIAL, 3, {-5, 7, 3}},
     {"goldilocks", BUILT_IN, 5, {-3}},
     {"goldilocks", POLYNOMIAL, 2, {2, -1}},
@@ -149,7 +149,7 @@ static bool make(const zkpoly_api *api, specimen *s, const struct prime *base, c
 }
 
 static const char *label_suffix(const struct extension *above) {
-  if (above->defined_by != POLYNOMIAL) return above->defined_by == TOWER ? "_tower" : "";
+  if (above->defined_by != POLYNOMIAL) return above->defined_by >= TOWER ? "_tower" : "";
   for (unsigned k = 1; k < above->degree; k++) {
     if (above->low_coefficients[k]) return "_polynomial";
   }
@@ -167,7 +167,7 @@ bool specimens_create(const zkpoly_api *api, thread_pool *pool) {
     if (above) {
       (void)snprintf(s->label, sizeof s->label, "%s_%u%s", base->label, above->degree, label_suffix(above));
       reference_extend(f, above->degree, above->low_coefficients);
-      if (above->defined_by == TOWER) rebase_as_tower(f, above->low_coefficients[2] / 2);
+      if (above->defined_by >= TOWER) rebase_as_tower(f, above->low_coefficients[2] / 2);
     }
     memset(s->top_multiple.limbs, 0xff, f->element_bytes);
     mpn_sub_n(s->top_multiple.limbs, s->top_multiple.limbs, f->radix.limbs, f->limbs);

@@ -13,6 +13,9 @@
   X(evaluate_random)         \
   X(evaluate_long)           \
   X(evaluate_many_points)    \
+  X(circle_random)           \
+  X(circle_sizes)            \
+  X(circle_openings)         \
   X(quotient_random)         \
   X(pointwise_random)        \
   X(pointwise_long)          \
@@ -28,6 +31,7 @@
   X(thread_counts)           \
   X(verify_random)           \
   X(verify_tiled)            \
+  X(verify_circle)           \
   X(verify_context)          \
   X(kzg)                     \
   X(graph_replay)            \

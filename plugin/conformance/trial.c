@@ -83,7 +83,9 @@ static bool plan(trial *t, zkpoly_plan_info *info) {
                                .blowup = r->blowup,
                                .point_count = r->point_count,
                                .pairs = t->problem->pairs,
-                               .pair_count = r->pair_count};
+                               .pair_count = r->pair_count,
+                               .input_start = scalar_argument(t, INPUT_START),
+                               .output_start = scalar_argument(t, OUTPUT_START)};
   zkpoly_error error;
   if (!SUCCEEDS(t, suite.api->plan_create(t->task->bench->context, &t->desc, &t->plan, &error))) return false;
   if (!SUCCEEDS(t, suite.api->plan_info(t->plan, info, &error))) return false;

@@ -130,6 +130,21 @@ void test_verify_tiled(void) {
   run_tasks_in((zkpoly_context_desc){.backend = suite.backend, .threads = 16}, BY_EFFORT(0, 4, 36, 36), tiled_task);
 }
 
+// The first few take several tiles.
+static void circle_task(task *t) {
+  recipe r = recipe_on_circle(&t->dice, t->index, 11);
+  if (t->index < BY_EFFORT(0, 4, 24, 24)) {
+    r.batch = PICK(&t->dice, 1, 3, 40, 2500);
+    r.length = (1ULL << (18 - floor_log2(r.batch))) / r.field->reference.degree;
+    r.blowup = smaller(r.blowup, 2);
+    r.point_count = smaller(r.point_count, 2);
+    r.input_length = 0;
+  }
+  check_verification(t, &r);
+}
+
+void test_verify_circle(void) { run_tasks(BY_EFFORT(4, 40, 400, 400), circle_task); }
+
 static void executed_task(task *t) {
   recipe r = draw_recipe(t);
   check_recipe(t, &r, 1);
