@@ -38,7 +38,7 @@ typedef struct search {
 static bool is_suitable(const gpu_device *device, const route_request *request) {
   const field *f = request->field;
   return device->compute_capability == 90 && device->shared_bytes_per_block >= LARGEST_TILE_BYTES &&
-         f->element_bytes == TENSOR_ELEMENT_BYTES && f->bits >= 244 && f->two_adicity >= 16 &&
+         f->width == WIDTH_256 && f->bits >= 244 && f->two_adicity >= 16 &&
          request->columns << request->log_rows >= LEAST_ELEMENTS * device->multiprocessors;
 }
 

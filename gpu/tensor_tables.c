@@ -14,7 +14,7 @@ static zkpoly_status enqueue_records(gpu_device *device, gpu_kernel kernel, cons
   element square = element_from_integer(f, 256);
   for (unsigned bit = 0; bit < ROW_BITS + shape->frequency_bits + 2 + shape->shift; bit++) {
     if (bit == ROW_BITS) square = shape->root;
-    gpu_montgomery_words(f, arguments.rows.squares[bit], square);
+    gpu_montgomery_words(f, arguments.rows.squares + (size_t)bit * TENSOR_ELEMENT_BYTES / 4, square);
     square = element_multiply(f, square, square);
   }
   return gpu_launch(device, kernel, bytes / TENSOR_RECORD_BYTES, TENSOR_RECORD_MATRICES << ROW_BITS, 0, &arguments,

@@ -13,7 +13,7 @@ zkpoly_status coset_prepare(gpu_device *device, const route_request *request, co
                           .bits = request->stages,
                           .inverse = request->inverse,
                           .workspace_bytes = request->stages ? powers_bytes(request->field, &shape) : 0};
-  return gpu_kernel_load(device, request->field->width, KERNEL_power_table, &planned->kernel, error);
+  return gpu_kernel_load(device, request->field, KERNEL_power_table, &planned->kernel, error);
 }
 
 zkpoly_status coset_enqueue(gpu_device *device, const coset_plan *planned, const transform_batch *batch,

@@ -13,9 +13,17 @@ typedef struct arithmetic_cost {
 } arithmetic_cost;
 
 static const arithmetic_cost arithmetic_costs[WIDTH_COUNT] = {
-    [WIDTH_31] = {0.055, 0.08, 0.12}, [WIDTH_GOLDILOCKS] = {0.06, 0.16, 0.2}, [WIDTH_64] = {0.12, 0.06, 0.25},
-    [WIDTH_256] = {0.24, 0.03, 0.35}, [WIDTH_384] = {0.4, 0.03, 0.5},
+    [WIDTH_31] = {0.055, 0.08, 0.12},    [WIDTH_GOLDILOCKS] = {0.06, 0.16, 0.2}, [WIDTH_64] = {0.12, 0.06, 0.25},
+    [WIDTH_256] = {0.24, 0.03, 0.35},    [WIDTH_384] = {0.4, 0.03, 0.5},         [WIDTH_FULL_32] = {0.08, 0.08, 0.15},
+    [WIDTH_FULL_64] = {0.14, 0.06, 0.3},
 };
+
+// A product's time for each byte grows in proportion to the element's size.
+static arithmetic_cost price_of(const field *f) {
+  if (f->width != WIDTH_LIMBS) return arithmetic_costs[f->width];
+  const arithmetic_cost *known = &arithmetic_costs[WIDTH_384];
+  return (arithmetic_cost){known->stage * f->limbs / 6, known->round, known->twist * f->limbs / 6};
+}
 
 // By the run of bytes that a tile keeps together in memory.
 enum { RUN_KINDS = 6 };
@@ -88,14 +96,14 @@ static double pass_cost(const search *s, route_pass *pass) {
   const unsigned top = pass->low + pass->stages, bytes = request->field->element_bytes;
   const unsigned from = top == request->stages ? 0 : 1, to = pass->low ? 1 : 2;
   const bit_set digit = bit_range(pass->low, pass->stages);
-  const arithmetic_cost *price = &arithmetic_costs[request->field->width];
+  const arithmetic_cost price = price_of(request->field);
 
   const unsigned rounds = rounds_for(s, pass->stages);
-  double arithmetic = pass->stages * price->stage + (rounds + 1 + needs_last_exchange(s, digit, to)) * price->round;
+  double arithmetic = pass->stages * price.stage + (rounds + 1 + needs_last_exchange(s, digit, to)) * price.round;
   if (top < request->log_rows) {
-    arithmetic += price->twist;
+    arithmetic += price.twist;
     if (TRANSFORM_IS_WIDE(bytes) && request->log_rows - pass->low > direct_power_bits(request->field)) {
-      arithmetic += 2 * price->twist;
+      arithmetic += 2 * price.twist;
     }
   }
   // Twiddles that overflow L1 compete with the data.

@@ -164,7 +164,7 @@ static void number_tiles(const builder *b, const route_pass *passes, bit_set gro
 static void size_launch(const builder *b, transform_launch *launch) {
   transform_arguments *arguments = &launch->arguments;
   const unsigned bytes = b->field->element_bytes;
-  arguments->first_slot = TRANSFORM_BOARD_BYTES(launch->pass_count) / (unsigned)smaller(bytes, 16);
+  arguments->first_slot = TRANSFORM_BOARD_BYTES(launch->pass_count) / PACKET_BYTES_OF(bytes);
   launch->shared_bytes += TRANSFORM_BOARD_BYTES(launch->pass_count);
   const uint64_t by_registers = (TRANSFORM_BLOCKS(bytes) << TRANSFORM_THREAD_BITS(bytes)) / launch->threads;
   const uint64_t by_shared =
@@ -223,7 +223,7 @@ static zkpoly_status create(gpu_device *device, const route_request *request, sc
   if (!b.schedule) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for a transform's plan");
   *created = &b.schedule->base;
   b.schedule->base.is_one_pass = chosen.pass_count == 1;
-  TRY(gpu_kernel_load(device, b.field->width, request->circle ? KERNEL_circle_transform : KERNEL_transform,
+  TRY(gpu_kernel_load(device, b.field, request->circle ? KERNEL_circle_transform : KERNEL_transform,
                       &b.schedule->kernel, error));
   if (!request->circle) TRY(coset_prepare(device, request, &b.schedule->coset, error));
   return add_launches(&b, &chosen, error);

@@ -106,7 +106,7 @@ static void deal_rounds(const field *f, const route_pass *pass, pass_steps *step
 // set bit. Returns the slots used.
 static unsigned plan_exchange(const pass_steps *steps, const deal *from, const deal *to, unsigned element_bytes,
                               transform_exchange *exchange) {
-  const unsigned slot_bytes = (unsigned)smaller(element_bytes, 16), bank_bits = floor_log2(LINE_BYTES / slot_bytes);
+  const unsigned slot_bytes = PACKET_BYTES_OF(element_bytes), bank_bits = floor_log2(LINE_BYTES / slot_bytes);
   const unsigned side = 1U << steps->register_bits;
   unsigned extent = side * (side + 1) * element_bytes / slot_bytes;
   bit_set writing_banks = 0, reading_banks = 0;

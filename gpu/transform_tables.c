@@ -8,7 +8,7 @@
 #include "support/bits.h"
 #include "support/failure.h"
 
-enum { PACKET_BYTES = 16, BUNDLE_RECORDS = 32, MOST_TWIDDLE_WORDS = KERNEL_MAX_WORDS * KERNEL_MAX_WORDS };
+enum { PACKET_BYTES = 16, BUNDLE_RECORDS = 32 };
 
 static uint64_t encoded_bytes(const field *f, unsigned pieces) {
   if (f->width == WIDTH_31 || f->width == WIDTH_64) return 2 * f->element_bytes;
@@ -19,7 +19,7 @@ uint64_t twiddle_bytes(const field *f) { return encoded_bytes(f, TRANSFORM_PIECE
 
 static void encode_twiddle(const field *f, element w, unsigned pieces, uint32_t *words) {
   const unsigned count = f->element_bytes / 4;
-  if (TRANSFORM_IS_WIDE(f->element_bytes)) {
+  if (TRANSFORM_IS_WIDE(f->element_bytes) || f->width == WIDTH_FULL_32 || f->width == WIDTH_FULL_64) {
     const unsigned piece_words = count / pieces, divisions = pieces > 1 ? piece_words + 1 : count;
     for (unsigned k = 0; k < pieces; k++) {
       w = element_shift(f, w, 32 * (k ? piece_words : divisions));
@@ -105,7 +105,7 @@ static zkpoly_status make_round_twiddles(gpu_device *device, const field *f, con
   char *powers = host + *bytes;
   element power = element_from_integer(f, 1);
   for (uint64_t exponent = 0; exponent < order; exponent++) {
-    uint32_t words[MOST_TWIDDLE_WORDS];
+    uint32_t words[TRANSFORM_MOST_TWIDDLE_WORDS];
     encode_twiddle(f, power, TRANSFORM_PIECES(f->element_bytes), words);
     memcpy(powers + exponent * each, words, each);
     power = element_multiply(f, power, shape->root);
@@ -165,7 +165,8 @@ zkpoly_status enqueue_powers(gpu_device *device, gpu_kernel kernel, const field 
   gpu_montgomery_words(f, arguments.scale, shape->scale);
   element square = shape->base;
   for (unsigned bit = 0; bit < shape->bits; bit++) {
-    gpu_montgomery_words(f, arguments.squares[shape->is_reversed ? shape->bits - 1 - bit : bit], square);
+    const size_t place = shape->is_reversed ? shape->bits - 1 - bit : bit;
+    gpu_montgomery_words(f, arguments.squares + place * f->element_bytes / 4, square);
     square = element_multiply(f, square, square);
   }
   const uint64_t blocks = divide_up(arguments.entries[0] + arguments.entries[1], POWER_TABLE_THREADS);
@@ -176,7 +177,7 @@ static zkpoly_status make_powers(gpu_device *device, const field *f, const void 
                                  zkpoly_error *error) {
   gpu_kernel kernel = NULL;
   *bytes = powers_bytes(f, shape);
-  TRY(gpu_kernel_load(device, f->width, KERNEL_power_table, &kernel, error));
+  TRY(gpu_kernel_load(device, f, KERNEL_power_table, &kernel, error));
   TRY(gpu_allocate_table(device, *bytes, table, error));
   return finish_table(device, enqueue_powers(device, kernel, f, shape, *table, device->service_stream, error), *table,
                       error);

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#define KERNEL_MAX_WORDS 12
+#define KERNEL_MAX_WORDS 24
 
 // The build sets this to a kernel's own words. An array that ends the arguments and is sized by it is then only as long
 // as that kernel needs, which shortens the launch.

@@ -8,7 +8,8 @@ template <class F>
 DEVICE typename F::Element table_entry(const F &f, const power_table_arguments &arguments, int which, uint32_t entry) {
   typename F::Element power = which ? f.one() : F::from_words(arguments.scale);
   ROLLED for (uint32_t bit = 0; entry >> bit; bit++) {
-    if (entry >> bit & 1) power = f.multiply(power, F::from_words(arguments.squares[arguments.shift[which] + bit]));
+    const uint32_t *square = arguments.squares + (arguments.shift[which] + bit) * F::WORDS;
+    if (entry >> bit & 1) power = f.multiply(power, F::from_words(square));
   }
   return power;
 }

@@ -50,16 +50,22 @@ struct TwiddleRecord {
   template <int N>
   DEVICE Words<N> item(int number) const {
     constexpr int PITCH = 32 * 16;
-    if constexpr (N == 2) {
-      Words<4> pair = Words<4>::gather<4, Cache::ReadOnly>(start + number / 2 * PITCH, 0);
-      return Words<2>::from(pair.word + number % 2 * 2);
-    } else {
+    if constexpr (N % 4 == 0) {
       return Words<N>::template gather<4, Cache::ReadOnly>(start + number * (N / 4) * PITCH, PITCH);
+    } else {
+      constexpr int PART = Words<N>::PACKET;
+      Words<N> x; // the assembler loads each packet once
+      UNROLLED for (int i = 0, at = number * N; i < N; i += PART, at += PART) {
+        const Packet<4> packet = load_packet<4, Cache::ReadOnly>(start + at / 4 * PITCH);
+        UNROLLED for (int k = 0; k < PART; k++) x.word[i + k] = packet.word[at % 4 + k];
+      }
+      return x;
     }
   }
 };
 
-// Multiword values are always reduced: the multiplier is the limit, so the other pipes have time for that.
+// Multiword values are always reduced: the multiplier is the limit, so the other pipes have time for that. A full
+// word has no room for anything else.
 template <class F>
 struct Rounds {
   using Element = typename F::Element;
@@ -103,6 +109,9 @@ struct Rounds {
     return f.template times_known<PIECES>(x, [&](int k) { return record.item<F::WORDS>(j * PIECES + k); });
   }
   DEVICE Element times_power(const Element &x, const Element &power) const { return f.multiply(x, power); }
+  DEVICE Element as_power(const Element &x) const { return x; }
+  DEVICE Element ratio(const Element &power) const { return power; }
+  DEVICE Element advance(const Element &power, const Element &by) const { return f.multiply(power, by); }
 };
 
 // Loose values are below 2p. A twiddle is a plain value and its quotient, for Shoup's product.

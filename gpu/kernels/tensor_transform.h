@@ -60,8 +60,8 @@ typedef struct tensor_transform_arguments {
 // With w = root^(frequency 2^shift) and i the root's power of order 4, a record has the matrices of 1, w^2, w, w^3, i w
 // and -i w^3, all times root^(frequency * next digit). The frequency is the low bits of the record's number.
 typedef struct tensor_records_arguments {
-  power_table_arguments rows; // entry 32 e + k is row k of the matrix of root^e
   uint32_t frequency_bits, shift;
+  power_table_arguments rows; // entry 32 e + k is row k of the matrix of root^e
 } tensor_records_arguments;
 
 #endif

@@ -13,11 +13,11 @@
 #define TRANSFORM_IS_WIDE(bytes) ((bytes) > 8)
 #define TRANSFORM_REGISTER_BITS(bytes) (TRANSFORM_IS_WIDE(bytes) ? 2 : 5)
 #define TRANSFORM_THREAD_BITS(bytes) ((bytes) == 4 ? 9 : 8)
-#define TRANSFORM_BLOCKS(bytes) ((bytes) == 32 ? 3 : 2)
+#define TRANSFORM_BLOCKS(bytes) ((bytes) > 48 ? 1 : TRANSFORM_IS_WIDE(bytes) && (bytes) <= 32 ? 3 : 2)
 // Only where memory is the limit.
 #define TRANSFORM_FUSES(bytes) ((bytes) == 4)
 // How many multiples of a twiddle are stored: see Multiword::times_known.
-#define TRANSFORM_PIECES(bytes) (TRANSFORM_IS_WIDE(bytes) ? (bytes) / 4 : 1)
+#define TRANSFORM_PIECES(bytes) ((bytes) > 48 ? 2 : TRANSFORM_IS_WIDE(bytes) ? (bytes) / 4 : 1)
 
 // A pass's exchanges: one before the store, then one before each round. The first two may be absent.
 enum { EXCHANGE_BEFORE_STORE, EXCHANGE_BEFORE_ROUND };
@@ -31,6 +31,7 @@ enum {
   // From a sector to as far as an instruction's own offset reaches.
   TRANSFORM_LEAST_SPACING = 2 * 5,
   TRANSFORM_MOST_SPACING = 2 * 18 + 1,
+  TRANSFORM_MOST_TWIDDLE_WORDS = 12 * 12,
   POWER_TABLE_THREADS = 128
 };
 #define TRANSFORM_BOARD_BYTES(passes) (96 + (passes) * TRANSFORM_MAP_ENTRIES * (16 + 8 * TRANSFORM_EXCHANGES))
@@ -94,7 +95,7 @@ typedef struct transform_pass {
 typedef struct transform_arguments {
   field_constants field;
   union {
-    uint32_t roots[KERNEL_MAX_WORDS * KERNEL_MAX_WORDS]; // the butterflies' twiddles, from the second on
+    uint32_t roots[TRANSFORM_MOST_TWIDDLE_WORDS]; // the butterflies' twiddles, from the second on
     struct {
       uint32_t write[32], read[32];
     } permuted; // Goldilocks: each register's offset in an exchange
@@ -114,9 +115,9 @@ typedef struct power_table_arguments {
   field_constants field;
   void *table; // the two, one after the other
   uint32_t entries[2], shift[2];
-  uint32_t grid_bits;               // if not 0, i stands for the product of that many of its low bits and the rest
-  uint32_t scale[KERNEL_MAX_WORDS]; // of the first table only; this and the rest are in Montgomery form
-  uint32_t squares[32][KERNEL_MAX_WORDS]; // base^(2^k)
+  uint32_t grid_bits;                  // if not 0, i stands for the product of that many of its low bits and the rest
+  uint32_t scale[KERNEL_MAX_WORDS];    // of the first table only; this and the rest are in Montgomery form
+  uint32_t squares[32 * KERNEL_WORDS]; // base^(2^k), one after the other; nothing may follow
 } power_table_arguments;
 
 #endif

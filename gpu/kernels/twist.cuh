@@ -24,7 +24,7 @@ DEVICE typename F::Element look_up(const transform_factor &factor, uint32_t expo
   using Element = typename F::Element;
   const Element *entry =
       static_cast<const Element *>(factor.powers) + (exponent >> factor.exponent_shift & factor.exponent_mask);
-  return Element::template gather<Element::PACKET, Cache::ReadOnly>(entry, 16);
+  return Element::template gather<Element::PACKET, Cache::ReadOnly>(entry, 4 * Element::PACKET);
 }
 
 // A wide entry fills a memory sector, so each element fetches its own.
