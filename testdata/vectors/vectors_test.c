@@ -35,6 +35,7 @@ static const choice operations[] = {{"ntt", ZKPOLY_OP_NTT, 0},
                                     {"evaluate", ZKPOLY_OP_EVALUATE, 0},
                                     {"evaluate_values", ZKPOLY_OP_EVALUATE, ZKPOLY_PLAN_FROM_VALUES},
                                     {0}};
+static const choice domains[] = {{"coset", 0, 0}, {"circle", ZKPOLY_PLAN_CIRCLE, 0}, {0}};
 static const choice forms[] = {{"plain", ZKPOLY_FORM_PLAIN, 0}, {"montgomery", ZKPOLY_FORM_MONTGOMERY, 0}, {0}};
 static const choice layouts[] = {
     {"contiguous", ZKPOLY_LAYOUT_CONTIGUOUS, 0}, {"interleaved", ZKPOLY_LAYOUT_INTERLEAVED, 0}, {0}};
@@ -65,7 +66,9 @@ static void parse_line(vector *v, const char *key, const char *value) {
   if (strcmp(key, "operation") == 0) {
     choice operation = parse_choice(operations, value);
     v->plan.operation = operation.first;
-    v->plan.flags = operation.second;
+    v->plan.flags |= operation.second;
+  } else if (strcmp(key, "domain") == 0) {
+    v->plan.flags |= parse_choice(domains, value).first;
   } else if (strcmp(key, "field") == 0) {
     assert_true(strlen(value) < sizeof v->field_name);
     memcpy(v->field_name, value, strlen(value) + 1);
@@ -121,6 +124,7 @@ static void check_vector(const zkpoly_api *api, zkpoly_context *context, vector 
   v->plan.field = field;
   v->plan.root = as_scalar(&v->root);
   v->plan.point_count = v->points.count / field_info.element_bytes / field_info.degree;
+  if (v->plan.flags & ZKPOLY_PLAN_CIRCLE) v->plan.point_count /= 2;
   if (v->plan.operation != ZKPOLY_OP_EVALUATE) v->plan.output.layout = v->plan.input.layout;
   byte_string result = {.count = v->output.count};
   zkpoly_execute_args args = {.size = sizeof args,
