@@ -8,7 +8,8 @@
  *              default. Counts are literal: a batch of 0 is no work. Unknown flags are refused, and so is a nonzero
  *              member that the operation does not use. What a descriptor points to is read before the call returns.
  * Versions     The table and the structs that start with `size` only ever grow at the end. Members past a caller's
- *              `size` count as zero; members past the library's must be zero.
+ *              `size` count as zero; members past the library's must be zero. A later library may return
+ *              statuses that are not listed here, and every one but ZKPOLY_OK is a failure.
  * Elements     Little-endian, 4 bytes up to 32 bits, otherwise whole 64-bit words, and aligned to 4 or 8 bytes
  *              accordingly. Data and scalars are all in the field's form. Any bit pattern is read modulo p, and every
  *              output is below p. An extension element is `degree` base elements in the order of its basis.
@@ -50,9 +51,9 @@ enum {
   ZKPOLY_BAD_BUFFER = 6,    /* short, misaligned, partly overlapping, or not in the memory space that it claims */
   ZKPOLY_BAD_INDEX = 7,     /* a pair or a device number is out of range */
   ZKPOLY_WRONG_CONTEXT = 8, /* an object of another context, or a CUDA context inherited through fork */
-  ZKPOLY_UNSUPPORTED = 9,
-  ZKPOLY_NO_DRIVER = 10, /* absent, a stub, or too old */
-  ZKPOLY_NO_DEVICE = 11, /* none visible, or one that the library has no kernels for */
+  ZKPOLY_UNSUPPORTED = 9,   /* the field needs NVRTC, which is absent; or is too small to verify so much data */
+  ZKPOLY_NO_DRIVER = 10,    /* absent, a stub, or too old */
+  ZKPOLY_NO_DEVICE = 11,    /* none visible, or one that the library has no kernels for */
   ZKPOLY_OUT_OF_MEMORY = 12,
   ZKPOLY_DEVICE_LOST = 13,  /* CUDA cannot be used again in this process; destroying still works */
   ZKPOLY_SYSTEM_ERROR = 14, /* any other failure of the driver or the operating system */
@@ -129,8 +130,8 @@ enum {
   ZKPOLY_FORM_MONTGOMERY = 1 /* x is stored as x * 2^(8 * element_bytes) mod p */
 };
 
-/* Give a name or a modulus. For an extension, also give its degree and either a polynomial or a table; with neither,
- * a built-in field takes Plonky3's polynomial of that degree. */
+/* Give a name or a modulus, which is any odd prime of up to 768 bits. For an extension, also give its degree and either
+ * a polynomial or a table; with neither, a built-in field takes Plonky3's extension of that degree. */
 typedef struct zkpoly_field_desc {
   uint32_t size;
   uint32_t form;
@@ -286,13 +287,13 @@ typedef struct zkpoly_execute_args {
   /* Device memory aligned to 16 bytes; default: borrowed from the context in stream order. A GPU context uses it only
    * when all data is device memory. */
   zkpoly_buffer workspace;
-  zkpoly_buffer second;
-  zkpoly_buffer third;
-  zkpoly_buffer coefficients;
-  zkpoly_buffer points;
-  zkpoly_buffer openings;
-  zkpoly_scalar shift;  /* default 1; a nonzero base element, except that SCALE takes any element */
-  zkpoly_scalar factor; /* default 1 */
+  zkpoly_buffer second;       /* from ADD to MULTIPLY_SUBTRACT */
+  zkpoly_buffer third;        /* MULTIPLY_SUBTRACT */
+  zkpoly_buffer coefficients; /* KEEP_COEFFICIENTS; may be the input itself */
+  zkpoly_buffer points;       /* EVALUATE: point_count elements, or twice as many with CIRCLE, with no gaps */
+  zkpoly_buffer openings;     /* QUOTIENT, as are point and challenge, which it requires */
+  zkpoly_scalar shift;        /* default 1; a nonzero base element, except that SCALE takes any element */
+  zkpoly_scalar factor;       /* default 1 */
   zkpoly_scalar point;
   zkpoly_scalar challenge;
 } zkpoly_execute_args;
@@ -308,6 +309,7 @@ typedef struct zkpoly_api {
   zkpoly_status (*device_count)(uint32_t *count, zkpoly_error *error);
   zkpoly_status (*device_info)(int32_t device, zkpoly_device_info *info, zkpoly_error *error);
 
+  /* A null descriptor gives every default. */
   zkpoly_status (*context_create)(const zkpoly_context_desc *desc, zkpoly_context **context, zkpoly_error *error);
   zkpoly_status (*context_info)(const zkpoly_context *context, zkpoly_context_info *info, zkpoly_error *error);
   /* Releases the tables that no plan uses, and idle staging and workspace memory. */
@@ -318,7 +320,8 @@ typedef struct zkpoly_api {
   const char *(*field_name)(uint32_t index);
   zkpoly_status (*field_create)(const zkpoly_field_desc *desc, zkpoly_field **field, zkpoly_error *error);
   zkpoly_status (*field_info)(const zkpoly_field *field, zkpoly_field_info *info, zkpoly_error *error);
-  /* Writes one element: generator^((p - 1) / order), which is Plonky3's and arkworks' root of that order. */
+  /* Writes one element: generator^((p - 1) / order), for a power of two. In a built-in field that is Plonky3's and
+   * arkworks' root of that order. */
   zkpoly_status (*field_root)(const zkpoly_field *field, uint64_t order, void *root, uint64_t bytes,
                               zkpoly_error *error);
   void (*field_destroy)(zkpoly_field *field);
@@ -346,6 +349,8 @@ typedef struct zkpoly_api {
   /* Waits for pending work, frees, and zeroes the struct. */
   void (*memory_free)(zkpoly_context *context, zkpoly_buffer *buffer);
 
+  /* Loads the kernels and builds the tables. On a GPU, the first plan for a prime that no built-in kernels fit compiles
+   * some with NVRTC, which takes seconds unless they are in the cache on disk. */
   zkpoly_status (*plan_create)(zkpoly_context *context, const zkpoly_plan_desc *desc, zkpoly_plan **plan,
                                zkpoly_error *error);
   zkpoly_status (*plan_info)(const zkpoly_plan *plan, zkpoly_plan_info *info, zkpoly_error *error);
