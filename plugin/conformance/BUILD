@@ -1,4 +1,4 @@
-load("//gpu/stand_in:stand_in.bzl", "STAND_IN_DATA", "STAND_IN_ENV")
+load("//gpu/stand_in:stand_in.bzl", "SAMPLE_WIDTHS_DATA", "SAMPLE_WIDTHS_ENV", "STAND_IN_DATA", "STAND_IN_ENV")
 load("//tools/bazel:c.bzl", "c_binary", "c_library", "c_test")
 
 package(default_testonly = True)
@@ -46,6 +46,15 @@ c_binary(
         ["--backend=stand-in"],
         STAND_IN_DATA,
         STAND_IN_ENV,
+    ),
+    (
+        "sample_widths",
+        [
+            "--backend=stand-in",
+            "--filter=random_primes",
+        ],
+        SAMPLE_WIDTHS_DATA,
+        SAMPLE_WIDTHS_ENV,
     ),
     (
         "gpu",

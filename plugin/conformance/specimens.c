@@ -156,26 +156,36 @@ static const char *label_suffix(const struct extension *above) {
   return "_binomial";
 }
 
+static bool fill(const zkpoly_api *api, thread_pool *pool, specimen *s, const struct prime *base,
+                 const struct extension *above) {
+  reference_field *f = &s->reference;
+  reference_init(f, base->modulus, base->generator, pool);
+  (void)snprintf(s->label, sizeof s->label, "%s", base->label);
+  if (above) {
+    (void)snprintf(s->label, sizeof s->label, "%s_%u%s", base->label, above->degree, label_suffix(above));
+    reference_extend(f, above->degree, above->low_coefficients);
+    if (above->defined_by >= TOWER) rebase_as_tower(f, above->low_coefficients[2] / 2);
+  }
+  memset(s->top_multiple.limbs, 0xff, f->element_bytes);
+  mpn_sub_n(s->top_multiple.limbs, s->top_multiple.limbs, f->radix.limbs, f->limbs);
+  mpn_add_1(s->top_multiple.limbs, s->top_multiple.limbs, f->limbs, 1);
+  return make(api, s, base, above, ZKPOLY_FORM_PLAIN) && make(api, s, base, above, ZKPOLY_FORM_MONTGOMERY);
+}
+
 bool specimens_create(const zkpoly_api *api, thread_pool *pool) {
   for (unsigned index = 0; index < ALL_SPECIMENS; index++) {
-    specimen *s = &specimens[index];
-    reference_field *f = &s->reference;
     const struct extension *above = index < PRIME_SPECIMENS ? NULL : &extensions[index - PRIME_SPECIMENS];
     const struct prime *base = &primes[above ? specimen_called(above->base) - specimens : index];
-    reference_init(f, base->modulus, base->generator, pool);
-    (void)snprintf(s->label, sizeof s->label, "%s", base->label);
-    if (above) {
-      (void)snprintf(s->label, sizeof s->label, "%s_%u%s", base->label, above->degree, label_suffix(above));
-      reference_extend(f, above->degree, above->low_coefficients);
-      if (above->defined_by >= TOWER) rebase_as_tower(f, above->low_coefficients[2] / 2);
-    }
-    memset(s->top_multiple.limbs, 0xff, f->element_bytes);
-    mpn_sub_n(s->top_multiple.limbs, s->top_multiple.limbs, f->radix.limbs, f->limbs);
-    mpn_add_1(s->top_multiple.limbs, s->top_multiple.limbs, f->limbs, 1);
-    if (!make(api, s, base, above, ZKPOLY_FORM_PLAIN) || !make(api, s, base, above, ZKPOLY_FORM_MONTGOMERY))
-      return false;
+    if (!fill(api, pool, &specimens[index], base, above)) return false;
   }
   return true;
+}
+
+bool specimen_create(const zkpoly_api *api, specimen *s, const char *label, const char *modulus, unsigned degree,
+                     const int *low_coefficients) {
+  struct extension above = {label, POLYNOMIAL, degree, {0}};
+  if (degree > 1) memcpy(above.low_coefficients, low_coefficients, degree * sizeof *low_coefficients);
+  return fill(api, specimens->reference.pool, s, &(struct prime){label, modulus, 0}, degree > 1 ? &above : NULL);
 }
 
 void specimens_destroy(const zkpoly_api *api) {

@@ -18,6 +18,9 @@ enum { WIDTH_SPECIMENS = 5, MAIN_SPECIMENS = 11, PRIME_SPECIMENS = 22, ALL_SPECI
 // Prints the reason for a failure.
 bool specimens_create(const zkpoly_api *api, thread_pool *pool);
 void specimens_destroy(const zkpoly_api *api);
+// One more, whose fields the caller destroys. Above degree 1 it is an extension by a monic polynomial.
+bool specimen_create(const zkpoly_api *api, specimen *s, const char *label, const char *modulus, unsigned degree,
+                     const int *low_coefficients);
 const specimen *specimen_at(uint64_t index);
 // Goes round the prime field, the binomial and the other polynomial of each width.
 enum { TYPICAL_SPECIMENS = 3 * WIDTH_SPECIMENS };

@@ -24,6 +24,7 @@
   X(tiny_inputs)             \
   X(tiny_domains)            \
   X(far_strides)             \
+  X(random_primes)           \
   X(wide_batches)            \
   X(empty_work)              \
   X(refusals)                \
