@@ -47,7 +47,8 @@ strip strip_add(const algebra *a, strip x, strip y, size_t count);
 strip strip_subtract(const algebra *a, strip x, strip y, size_t count);
 // Sets `difference` to x - y and adds y to x. All have one degree.
 void strip_split(const algebra *a, strip x, strip difference, strip y, size_t count);
-// x may be loose, and `out` may be x or y. Scaling multiplies each vector by the first of y.
+// x may be loose, and `out` may be x or y. Vectors go in order, so one can be an earlier result. Scaling multiplies
+// each vector by the first of y.
 strip strip_multiply(const algebra *a, strip out, strip x, strip y, size_t count);
 strip strip_scale(const algebra *a, strip out, strip x, strip y, size_t count);
 

@@ -17,7 +17,8 @@ enum {
   MAX_POINTS = 16, // of a block
   MAX_UNITS = 32,
   BLOCK_BYTES = 256 << 10, // for the weights, and again for a tile
-  VALUE_CHUNK_BITS = 5,    // of the vectors of weights, of which there are several sets in the first-level cache
+  CHUNK_BYTES = 128 << 10,
+  VALUE_CHUNK_BITS = 5, // of the vectors of weights, of which there are several sets in the first-level cache
   MAX_RUNGS = ZKPOLY_MAX_LOG_LENGTH + 1
 };
 
@@ -152,6 +153,16 @@ static uint64_t first_row(const dot *self, uint64_t turn) {
   return (self->from_values ? lagrange_chunk(&self->values, turn) : turn) * self->chunk_rows;
 }
 
+static lookahead chunk_lookahead(const dot_run *shared, uint64_t column, uint64_t columns, uint64_t turn) {
+  const dot *self = shared->self;
+  const job *work = &self->base.work;
+  const algebra *a = &self->base.algebra;
+  bool in_runs = work->a.column_stride == 1 || columns == 1;
+  if (!self->fetch_ahead || !in_runs || (turn + 1) * self->chunk_rows > work->rows) return (lookahead){0};
+  run chunk = column_run(a, &work->a, shared->data->a, column, first_row(self, turn), self->chunk_rows);
+  return lookahead_of(chunk.memory, columns * a->element_bytes, chunk.stride, chunk.count);
+}
+
 static unit_tile load_units(const dot_run *shared, strip out, block part, size_t first, uint64_t turn, uint64_t rows) {
   const dot *self = shared->self;
   const job *work = &self->base.work;
@@ -170,11 +181,7 @@ static unit_tile load_units(const dot_run *shared, strip out, block part, size_t
     units.memory.degree = (unsigned)columns;
     run_load(a, (strip){out.data, (self->terms + 1) * a->vector_bytes, 0}, units.memory);
   }
-  if (self->fetch_ahead && (turn + 2) * self->chunk_rows <= work->rows &&
-      (work->a.column_stride == 1 || columns == 1)) {
-    run next = column_run(a, &work->a, shared->data->a, column, first_row(self, turn + 1), rows);
-    units.ahead = lookahead_of(next.memory, columns * a->element_bytes, next.stride, rows);
-  }
+  units.ahead = chunk_lookahead(shared, column, columns, turn + 1);
   return units;
 }
 
@@ -216,8 +223,8 @@ static void sum_range(const dot_run *shared, scratch *own, block part, uint64_t 
   bool evaluating = self->base.work.kind == JOB_EVALUATE;
   if (evaluating) tabulate_points(shared, own, part);
   memset(totals.data, 0, totals.degree * totals.pitch);
-  for (uint64_t chunk = self->chunks * range / self->ranges; chunk < self->chunks * (range + 1) / self->ranges;
-       chunk++) {
+  uint64_t first = self->chunks * range / self->ranges, end = self->chunks * (range + 1) / self->ranges;
+  for (uint64_t chunk = first; chunk < end; chunk++) {
     sum_chunk(shared, own, part, chunk);
     for (size_t q = 0; q < part.points; q++) {
       strip sums = strip_at(a, own->sums, q * self->block_units);
@@ -318,6 +325,10 @@ static void choose_chunks(dot *self) {
   if (work->kind == JOB_EVALUATE && !self->across && !self->from_values)
     bits = (unsigned)smaller(bits, (bits + floor_log2(self->block_units) + (a->kernels->sweep ? 4 : 2)) / 2);
   if (self->from_values) bits = (unsigned)smaller(bits, VALUE_CHUNK_BITS + (self->across ? a->lane_bits : 0));
+  // Each unit goes down a chunk on its own, so the chunk must stay in the cache, and the next one with it.
+  if (self->across && self->fetch_ahead && a->kernels->sweep) {
+    bits = (unsigned)smaller(bits, floor_log2(CHUNK_BYTES / (self->block_units * a->vector_bytes)));
+  }
   self->terms = smaller(1ULL << bits, a->cramped ? CRAMPED_DOT_TERMS : MAX_DOT_TERMS);
   self->chunk_rows = self->terms * term_rows;
   self->chunks = divide_up(work->rows, self->chunk_rows);

@@ -102,7 +102,8 @@ static void circle_transforms(void **state) {
       if (i < 8) try_matrix(*state, f, (job_kind)(i % 2), bits + 2, draw_columns(*state, most), i / 2);
     }
   }
-  try_matrix(*state, f, JOB_INVERSE, 18, 3, 0);
+  try_matrix(*state, f, JOB_INVERSE, 21, 1, 1);
+  try_matrix(*state, f, JOB_INVERSE, 17, 3, 0);
   try_matrix(*state, f, JOB_INVERSE, 12, 100, 1);
 }
 
@@ -170,14 +171,14 @@ static void try_sum(trial_rig *rig, const field *f, job_kind kind, uint64_t rows
   run_trial(rig, &given);
 }
 
-static void try_values(trial_rig *rig, const field *f, unsigned bits, bool reversed) {
+static void try_values(trial_rig *rig, const field *f, unsigned bits, bool reversed, uint64_t columns) {
   unsigned degree = draw_degree(rig, f);
   extended ratio = draw_scalar(rig, f, 1);
   trial given = {.work = {.kind = JOB_EVALUATE, .field = f, .rows = 1ULL << bits},
                  .ratio = draw(rig, 2) ? &ratio : NULL};
   job *work = &given.work;
   work->root = element_power(f, field_root(f, bits), 2 * draw(rig, work->rows) + 1);
-  work->columns = draw_columns(rig, element_budget(f) / work->rows);
+  work->columns = columns;
   work->points = draw_columns(rig, larger(element_budget(f) / work->rows / work->columns, 2));
   work->a = draw_view(rig, work->rows, work->columns, 1);
   work->a.reversed = reversed;
@@ -191,9 +192,10 @@ static void evaluations_from_values(void **state) {
   const field *f = NULL;
   for (unsigned index = 0; (f = trial_field(*state, index)); index++) {
     for (unsigned bits = 0; bits <= smaller(floor_log2(element_budget(f)), f->two_adicity); bits++) {
-      for (unsigned i = 0; i < 2; i++) try_values(*state, f, bits, i);
+      for (unsigned i = 0; i < 2; i++) try_values(*state, f, bits, i, draw_columns(*state, element_budget(f) >> bits));
     }
   }
+  for (unsigned i = 0; i < 2; i++) try_values(*state, trial_field(*state, 3), 10, i, 100);
 }
 
 static void sums(void **state) {

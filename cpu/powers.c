@@ -6,10 +6,7 @@ static strip rung(const algebra *a, ladder steps, unsigned bit) {
 
 ladder ladder_build(const algebra *a, strip rungs, strip base, unsigned bits, bool reversed) {
   rungs = strip_copy(a, rungs, base, 1);
-  for (unsigned bit = 1; bit < bits; bit++) {
-    strip below = strip_at(a, rungs, bit - 1);
-    strip_multiply(a, strip_at(a, rungs, bit), below, below, 1);
-  }
+  if (bits) strip_multiply(a, strip_at(a, rungs, 1), rungs, rungs, bits - 1);
   return (ladder){rungs, bits, reversed};
 }
 

@@ -231,10 +231,12 @@ void record_tiles(const transform *self, pass *p, arena *from, bool measuring) {
   if (measuring) return;
 
   cursor next = cursor_at(&work, 0);
+  twiddle_state state = no_twiddles(&work, entries);
   for (uint64_t i = 0; i < tiles; i++) {
     next_tile(&work, &next, &lines[i]);
     for (size_t b = 0; b < smaller(each, lines[i].source.bundle_count); b++) {
-      twiddle_state state = no_twiddles(&work, entries + (i * each + b) % tables * table_bytes);
+      // A pass of one block has one table.
+      if (p->block_bits) state = no_twiddles(&work, entries + (i * each + b) * table_bytes);
       update_twiddles(&work, &own, &state, &lines[i].residue[b]);
       lines[i].twiddles[b] = state.table;
     }

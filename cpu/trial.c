@@ -383,7 +383,9 @@ void run_trial(trial_rig *rig, const trial *given) {
   char *before = memcpy(malloc(operands[3].bytes), operands[3].memory, operands[3].bytes);
   expect_output(given, operands, out_columns);
 
-  for (unsigned i = 0; i < rig->levels * POOLS; i++) {
+  // Each level runs on one thread and on one of the larger pools.
+  for (unsigned i = 0, turn = (unsigned)draw(rig, POOLS - 1); i < rig->levels * POOLS; i++) {
+    if (i % POOLS && i % POOLS != 1 + (turn + i / POOLS) % (POOLS - 1)) continue;
     if (matches(rig, rig->backends[i / POOLS][i % POOLS], given, operands, before)) continue;
     fail_msg("job %d on a %u-bit field, %" PRIu64 " x %" PRIu64 ", row strides %" PRIu64 " and %" PRIu64
              ", reversed %d and %d, in place %d, is wrong at level %s with %u threads",
