@@ -17,7 +17,8 @@ use crate::Step;
 use crate::timing::{Comparison, Timer, copy_of};
 
 pub fn compare<F: PrimeField>(timer: Timer, step: Step, (length, batch): (usize, usize)) -> Option<Comparison> {
-    let data = || -> Vec<F> { (1..=(length * batch) as u64).into_par_iter().map(|i| F::from(i).pow([17])).collect() };
+    let sample: Vec<F> = (1..=1021u64).map(|i| F::from(i).pow([17])).collect();
+    let data = || -> Vec<F> { (0..length * batch).into_par_iter().map(|i| sample[i % sample.len()]).collect() };
     match step {
         Step::Dft => Some(compare_transforms(timer, &data(), length)),
         Step::Evaluate => Some(compare_evaluations(timer, &data(), length)),

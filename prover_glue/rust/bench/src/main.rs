@@ -1,6 +1,7 @@
 //! Times Plonky3 and arkworks with and without zkpoly, on equal threads, and prints Markdown tables.
 
 mod arkworks;
+mod circle;
 mod phases;
 mod plonky3;
 mod stark;
@@ -31,7 +32,7 @@ struct Arguments {
 enum Mode {
     /// Each step over a grid of shapes, with geometric means
     Grid {
-        #[arg(long, value_delimiter = ',', default_value = "babybear,koalabear,goldilocks,bn254,bls12-381")]
+        #[arg(long, value_delimiter = ',', default_value = "babybear,koalabear,mersenne31,goldilocks,bn254,bls12-381")]
         fields: Vec<FieldName>,
         #[arg(long, value_delimiter = ',', default_value = "dft,lde,evaluate")]
         steps: Vec<Step>,
@@ -70,6 +71,7 @@ enum Mode {
 enum FieldName {
     Babybear,
     Koalabear,
+    Mersenne31,
     Goldilocks,
     Bn254,
     Bls12_381,
@@ -83,11 +85,11 @@ enum Curve {
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Step {
-    /// `dft_batch`, or arkworks' `fft_in_place`
+    /// `dft_batch`, the circle's `evaluate`, or arkworks' `fft_in_place`
     Dft,
-    /// `coset_lde_batch` with blowup 2; Plonky3 only
+    /// `coset_lde_batch` or `extrapolate` with blowup 2; Plonky3 only
     Lde,
-    /// `interpolate_coset` at an extension point, or arkworks' `evaluate`
+    /// `interpolate_coset` or `evaluate_at_point` at an extension point, or arkworks' `evaluate`
     Evaluate,
 }
 
@@ -99,7 +101,7 @@ impl FieldName {
     /// `None` if the framework has no such step, the field no such domain, or the input is too large.
     fn compare(self, timer: Timer, step: Step, shape: (usize, usize), max_bytes: usize) -> Option<Comparison> {
         let element_bytes = match self {
-            Self::Babybear | Self::Koalabear => 4,
+            Self::Babybear | Self::Koalabear | Self::Mersenne31 => 4,
             Self::Goldilocks => 8,
             Self::Bn254 | Self::Bls12_381 => 32,
         };
@@ -109,6 +111,7 @@ impl FieldName {
         match self {
             Self::Babybear => plonky3::compare::<p3_baby_bear::BabyBear>(timer, step, shape),
             Self::Koalabear => plonky3::compare::<p3_koala_bear::KoalaBear>(timer, step, shape),
+            Self::Mersenne31 => Some(circle::compare(timer, step, shape)),
             Self::Goldilocks => plonky3::compare::<p3_goldilocks::Goldilocks>(timer, step, shape),
             Self::Bn254 => arkworks::compare::<ark_bn254::Fr>(timer, step, shape),
             Self::Bls12_381 => arkworks::compare::<ark_bls12_381::Fr>(timer, step, shape),

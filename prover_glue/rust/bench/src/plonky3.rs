@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use p3_dft::{Radix2Bowers, Radix2DFTSmallBatch, Radix2Dit, Radix2DitParallel, TwoAdicSubgroupDft};
-use p3_field::BasedVectorSpace;
+use p3_field::{BasedVectorSpace, Field};
 use p3_matrix::Matrix;
 use p3_matrix::dense::RowMajorMatrix;
 use p3_matrix::interpolation::Interpolate;
 use p3_monty_31::dft::RecursiveDft;
+use rayon::prelude::*;
 use zkpoly_circuits::stark::{StarkField, sample_matrix};
 use zkpoly_plonky3::{PluginField, ZkpolyDft};
 
@@ -38,6 +39,17 @@ impl BenchField for p3_koala_bear::KoalaBear {
     }
 }
 
+/// Repeats a sample of prime length, on all threads.
+pub fn matrix_of<F: Field>(height: usize, width: usize) -> RowMajorMatrix<F> {
+    let sample = sample_matrix::<F>(65_521, 1).values;
+    RowMajorMatrix::new((0..height * width).into_par_iter().map(|i| sample[i % sample.len()]).collect(), width)
+}
+
+/// A sample of a result's entries.
+pub fn digest<F: Field>(result: impl Matrix<F>) -> Vec<F> {
+    (0..4096).filter_map(|i| result.get(i * 40_503 % result.height(), i % result.width())).collect()
+}
+
 pub struct Transform<F> {
     timer: Timer,
     matrix: RowMajorMatrix<F>,
@@ -45,13 +57,13 @@ pub struct Transform<F> {
 }
 
 impl<F: BenchField> Transform<F> {
-    /// Each implementation leaves its rows in the order that suits it. The digest is a sample of them.
+    /// Each implementation leaves its rows in the order that suits it.
     fn time<Dft: TwoAdicSubgroupDft<F>>(&self) -> (Duration, Vec<F>) {
         let (dft, blowup) = (Dft::default(), if self.extends { 2 } else { 1 });
         self.timer.fastest(
             || RowMajorMatrix::new(copy_of(&self.matrix.values, blowup), self.matrix.width),
             |matrix| if self.extends { dft.coset_lde_batch(matrix, 1, F::GENERATOR) } else { dft.dft_batch(matrix) },
-            |result| (0..4096).filter_map(|i| result.get(i * 40_503 % result.height(), i % result.width())).collect(),
+            digest,
         )
     }
 
@@ -73,7 +85,7 @@ pub fn compare<F: BenchField>(timer: Timer, step: Step, (height, width): (usize,
     if height.ilog2() as usize + usize::from(extends) > F::TWO_ADICITY {
         return None;
     }
-    let matrix = sample_matrix::<F>(height, width);
+    let matrix = matrix_of::<F>(height, width);
     if step != Step::Evaluate {
         return Some(Transform { timer, matrix, extends }.compare());
     }
