@@ -100,7 +100,10 @@ static fiber *draw(void) {
     void *abandoned = NULL;
     switch_stack(&abandoned, state.host);
   }
-  unsigned drawn = random_below(state.ready_count);
+  // A fair draw keeps warps abreast, which hides a missing barrier. So in most launches the latest to be ready mostly
+  // goes on, and one warp gets far ahead.
+  const bool goes_on = state.launch->seed % 4 && !state.idle_spins && random_below(1024);
+  unsigned drawn = goes_on ? state.ready_count - 1 : random_below(state.ready_count);
   state.current = state.ready[drawn];
   state.ready[drawn] = state.ready[--state.ready_count];
   return state.current;
