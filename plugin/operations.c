@@ -6,6 +6,7 @@
 
 // A group of interleaved columns is a whole number of these, so that each row of it fills its cache lines.
 enum { GROUP_COLUMNS = 32 };
+enum { LEAST_SAVED_PRODUCTS = 1 << 14 };
 
 element column_twist(const plan_shape *shape, uint64_t column) {
   bool reversed = shape->matrices[ROLE_INPUT].reversed;
@@ -40,12 +41,18 @@ static void emit_transform(builder *b, job_kind kind) {
 static void emit_extension_through(builder *b, operand middle, uint64_t first, uint64_t columns) {
   const plan_shape *shape = b->shape;
   element small_root = element_power(shape->field, shape->root, shape->domain / shape->length);
+  // Coefficients that the caller never sees can take the shift along with their division by the length. That saves wide
+  // elements more products in the larger transform than inverting the shift costs.
+  bool shifts_first = shape->from_values && !shape->keep_coefficients && shape->field->limbs > 1 &&
+                      (shape->domain - shape->length) * columns >= LEAST_SAVED_PRODUCTS;
   emit(b, &(task){shape->from_values ? JOB_INVERSE : JOB_REORDER, shape->length, columns,
-                  .a = starting_at(caller_operand(b, ROLE_INPUT), 0, first), .out = middle, .root = small_root,
+                  .a = starting_at(caller_operand(b, ROLE_INPUT), 0, first), .out = middle,
+                  .ratio = {.kind = shifts_first ? FROM_INVERSE_SHIFT : FROM_ONE}, .root = small_root,
                   .circle = shape->from_values ? circle_of(shape, ROLE_INPUT) : NULL});
   emit(b, &(task){JOB_FORWARD, shape->domain, columns, .a = middle,
-                  .out = starting_at(caller_operand(b, ROLE_OUTPUT), 0, first), .ratio = {.kind = FROM_SHIFT},
-                  .input_rows = shape->length, .root = shape->root, .circle = circle_of(shape, ROLE_OUTPUT)});
+                  .out = starting_at(caller_operand(b, ROLE_OUTPUT), 0, first),
+                  .ratio = {.kind = shifts_first ? FROM_ONE : FROM_SHIFT}, .input_rows = shape->length,
+                  .root = shape->root, .circle = circle_of(shape, ROLE_OUTPUT)});
 }
 
 static void emit_extension(builder *b, const tuning *tune) {
