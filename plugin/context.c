@@ -130,6 +130,7 @@ zkpoly_status api_context_create(const zkpoly_context_desc *desc, zkpoly_context
 
   zkpoly_context *created = NULL;
   TRY(allocate_zeroed(sizeof *created, (void **)&created, error));
+  created->plans.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   created->memory_budget = ours.memory_budget;
   created->verifies = ours.flags & ZKPOLY_CONTEXT_VERIFY;
   zkpoly_status status = open_backends(created, &ours, error);
@@ -177,6 +178,7 @@ static zkpoly_status trim_gpu(zkpoly_context *context, zkpoly_error *error) {
 
 zkpoly_status api_context_trim(zkpoly_context *context, zkpoly_error *error) {
   REQUIRE(context);
+  plan_cache_clear(&context->plans);
   zkpoly_status status = ZKPOLY_OK;
   for (unsigned i = 0; i < context->device_count; i++) {
     INSIDE(context->devices[i]->gpu, true, status, trim_gpu(context->devices[i], error));
@@ -193,6 +195,7 @@ static void close_gpu(zkpoly_context *context) {
 
 void api_context_destroy(zkpoly_context *context) {
   if (!context) return;
+  plan_cache_clear(&context->plans);
   pool_destroy(context->feeders);
   for (unsigned i = 1; i < context->device_count; i++) {
     close_gpu(context->devices[i]);

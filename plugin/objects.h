@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "backend/backend.h"
+#include "plugin/plan_cache.h"
 #include "plugin/program.h"
 #include "plugin/readers.h"
 #include "plugin/staging.h"
@@ -18,6 +19,7 @@ struct zkpoly_context {
   staging *staging; // with `gpu`
   readers readers;  // for verification
   tuning tune;      // of `main`
+  plan_cache plans;
   int32_t device;
   // With `gpu`: this context, then one for each further device, which only runs shares of host data and borrows `pool`.
   zkpoly_context *devices[ZKPOLY_MAX_DEVICES];
@@ -47,6 +49,8 @@ struct zkpoly_event {
 
 struct zkpoly_plan {
   zkpoly_context *context;
+  atomic_uint_fast64_t references;
+  plan_key key;
   plan_shape shape;
   program program;                // for data in the main backend's memory
   _Atomic(program *) cpu_program; // under AUTO with a GPU, once a small job on host data has needed it

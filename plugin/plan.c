@@ -6,6 +6,33 @@
 #include "plugin/objects.h"
 #include "plugin/operations.h"
 
+static zkpoly_status find_or_make(zkpoly_context *context, const zkpoly_plan_desc *desc, const plan_shape *shape,
+                                  zkpoly_plan **plan, zkpoly_error *error) {
+  plan_key key;
+  plan_key_fill(&key, desc, shape, &context->tune);
+  *plan = plan_cache_find(&context->plans, &key, shape->field);
+  if (*plan) return ZKPOLY_OK;
+
+  size_t pair_bytes = shape->pair_count * sizeof *shape->pairs;
+  zkpoly_plan *created = NULL;
+  TRY(allocate_zeroed(sizeof *created + pair_bytes, (void **)&created, error));
+  created->context = context;
+  created->references = 1;
+  created->key = key;
+  created->field = *shape->field;
+  created->shape = *shape;
+  created->shape.field = &created->field;
+  if (shape->pairs) created->shape.pairs = memcpy(created->pairs, shape->pairs, pair_bytes);
+  zkpoly_status status = operation_compile(context->main, &context->tune, &created->shape, &created->program, error);
+  if (status != ZKPOLY_OK) {
+    free(created);
+    return status;
+  }
+  if (!shape->pairs) plan_cache_add(&context->plans, created);
+  *plan = created;
+  return ZKPOLY_OK;
+}
+
 zkpoly_status api_plan_create(zkpoly_context *context, const zkpoly_plan_desc *desc, zkpoly_plan **plan,
                               zkpoly_error *error) {
   REQUIRE(plan);
@@ -16,24 +43,8 @@ zkpoly_status api_plan_create(zkpoly_context *context, const zkpoly_plan_desc *d
   if (!ours.field) return FAIL(error, ZKPOLY_NULL_ARGUMENT, "desc.field is null");
   plan_shape shape;
   TRY(shape_check(&ours, &ours.field->field, &shape, error));
-
-  size_t pair_bytes = shape.pair_count * sizeof *shape.pairs;
-  zkpoly_plan *created = NULL;
-  TRY(allocate_zeroed(sizeof *created + pair_bytes, (void **)&created, error));
-  created->context = context;
-  created->field = ours.field->field;
-  created->shape = shape;
-  created->shape.field = &created->field;
-  if (shape.pairs) created->shape.pairs = memcpy(created->pairs, shape.pairs, pair_bytes);
-
   zkpoly_status status = ZKPOLY_OK;
-  INSIDE(context->main, true, status,
-         operation_compile(context->main, &context->tune, &created->shape, &created->program, error));
-  if (status == ZKPOLY_OK) {
-    *plan = created;
-  } else {
-    free(created);
-  }
+  INSIDE(context->main, true, status, find_or_make(context, &ours, &shape, plan, error));
   return status;
 }
 
@@ -72,7 +83,7 @@ zkpoly_status api_plan_info(const zkpoly_plan *plan, zkpoly_plan_info *info, zkp
 }
 
 void api_plan_destroy(zkpoly_plan *plan) {
-  if (!plan) return;
+  if (!plan || atomic_fetch_sub(&plan->references, 1) > 1) return;
   DESTROY_INSIDE(plan->context->main, program_destroy(&plan->program));
   if (plan->cpu_program) DESTROY_INSIDE(plan->context->cpu, free_program(plan->cpu_program));
   free(plan);

@@ -160,12 +160,53 @@ static void an_extension_goes_through_its_columns_in_groups(void **state) {
   API->field_destroy(babybear);
 }
 
+static zkpoly_plan *make_plan(zkpoly_context *context, zkpoly_plan_desc desc) {
+  desc.size = sizeof desc;
+  zkpoly_plan *plan = NULL;
+  SUCCEEDS(API->plan_create(context, &desc, &plan, error));
+  return plan;
+}
+
+static void only_equal_plans_are_shared(void **state) {
+  (void)state;
+  zkpoly_context *context = open_context(ZKPOLY_BACKEND_CUDA, ZKPOLY_CONTEXT_VERIFY);
+  zkpoly_field *fields[] = {open_prime_field(17), open_prime_field(17), open_prime_field(97)};
+  uint32_t root = 4;
+  zkpoly_plan_desc desc = {.operation = ZKPOLY_OP_NTT, .field = fields[0], .length = 4, .batch = 1, .root = {&root, 4}};
+  fixture x;
+  fixture_open(&x, context, desc, "d");
+  desc.field = fields[1];
+  zkpoly_plan *same = make_plan(context, desc);
+  assert_ptr_equal(same, x.plan);
+  API->plan_destroy(same);
+
+  root = 13;
+  zkpoly_plan *others[3 + CACHED_PLANS] = {make_plan(context, desc)};
+  desc = (zkpoly_plan_desc){.operation = ZKPOLY_OP_INVERT, .length = 4, .batch = 1};
+  for (size_t i = 1; i < COUNT(others); i++) {
+    desc.field = fields[1 + i % 2];
+    desc.batch = (i + 1) / 2;
+    others[i] = make_plan(context, desc);
+    assert_ptr_not_equal(others[i], others[i - 1]);
+  }
+  assert_ptr_not_equal(others[0], x.plan);
+  for (size_t i = 0; i < COUNT(others); i++) API->plan_destroy(others[i]);
+
+  // The first has left the cache by now, and is still its caller's.
+  SUCCEEDS(API->context_trim(context, error));
+  run_fixture(&x);
+  fixture_close(&x);
+  for (size_t i = 0; i < COUNT(fields); i++) API->field_destroy(fields[i]);
+  API->context_destroy(context);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(trees_take_any_counts),
       cmocka_unit_test(the_planner_takes_a_tree_only_for_many_points),
       cmocka_unit_test(values_are_opened_at_zero_and_inside_the_domain),
       cmocka_unit_test(an_extension_goes_through_its_columns_in_groups),
+      cmocka_unit_test(only_equal_plans_are_shared),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

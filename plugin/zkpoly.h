@@ -350,7 +350,8 @@ typedef struct zkpoly_api {
   void (*memory_free)(zkpoly_context *context, zkpoly_buffer *buffer);
 
   /* Loads the kernels and builds the tables. On a GPU, the first plan for a prime that no built-in kernels fit compiles
-   * some with NVRTC, which takes seconds unless they are in the cache on disk. */
+   * some with NVRTC, which takes seconds unless they are in the cache on disk. Equal plans may have the same address;
+   * destroy each. */
   zkpoly_status (*plan_create)(zkpoly_context *context, const zkpoly_plan_desc *desc, zkpoly_plan **plan,
                                zkpoly_error *error);
   zkpoly_status (*plan_info)(const zkpoly_plan *plan, zkpoly_plan_info *info, zkpoly_error *error);
