@@ -92,6 +92,22 @@ static void arithmetic_agrees_with_mpz(void **state) {
     assert_int_equal(field_init(&f, &desc, &error), ZKPOLY_OK);
     compare_arithmetic(random);
   }
+  mpz_t prime;
+  mpz_init(prime);
+  static const unsigned sizes[] = {32, 64, 65, 128, 191, 449, 768};
+  for (unsigned index = 0; index < sizeof sizes / sizeof *sizes; index++) {
+    const unsigned bits = sizes[index];
+    element modulus = {{0}};
+    mpz_urandomb(prime, random, bits - 2);
+    mpz_setbit(prime, bits - 1);
+    mpz_nextprime(prime, prime);
+    mpz_export(modulus.limb, NULL, -1, 8, 0, 0, prime);
+    zkpoly_field_desc desc = {.modulus = {&modulus, sizeof modulus}, .form = ZKPOLY_FORM_MONTGOMERY};
+    assert_int_equal(field_init(&f, &desc, &error), ZKPOLY_OK);
+    assert_int_equal(f.bits, bits);
+    compare_arithmetic(random);
+  }
+  mpz_clear(prime);
   gmp_randclear(random);
 }
 
@@ -130,6 +146,10 @@ static void moduli_take_their_width_or_are_refused(void **state) {
   assert_int_equal(init_modulus("0xfffffffffffffffffffffffffffffffffffffffffffffffffffffffefffffc2f"), ZKPOLY_OK);
   assert_true(f.width == WIDTH_LIMBS && f.element_bytes == 32 && field_is_full(&f));
   assert_int_equal(init_modulus("3317044064679887385961981"), ZKPOLY_BAD_FIELD); // passes every base up to 41
+  const uint8_t too_long[ZKPOLY_MAX_ELEMENT_BYTES + 1] = {3, [ZKPOLY_MAX_ELEMENT_BYTES] = 1};
+  assert_int_equal(field_init(&f, &(zkpoly_field_desc){.modulus = {too_long, sizeof too_long}}, &error),
+                   ZKPOLY_BAD_SCALAR);
+  assert_non_null(strstr(error.message, "768 bits"));
   assert_int_equal(field_init(&f, &(zkpoly_field_desc){.name = "bn25"}, &error), ZKPOLY_BAD_FIELD);
   assert_non_null(strstr(error.message, "bw6_761"));
 }

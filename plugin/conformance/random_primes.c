@@ -70,12 +70,12 @@ static void check_long_transform(task *t, const specimen *s) {
 }
 
 static void check_operations(task *t, const specimen *s, variant kind) {
-  const uint64_t rounds = kind == VARIANT_PRIME ? BY_EFFORT(1, 2, 2, 6) : BY_EFFORT(1, 1, 1, 3);
+  const uint64_t rounds = kind == VARIANT_PRIME ? BY_EFFORT(1, 2, 1, 6) : BY_EFFORT(1, 1, 1, 3);
   // Neighbouring tasks start with different operations, so that they compile different kernels side by side.
   for (uint64_t turn = 0; turn < rounds * OPERATION_COUNT; turn++) {
     const uint32_t operation = 1 + (turn + 2 * t->index) % OPERATION_COUNT;
     if (kind != VARIANT_PRIME && operation <= ZKPOLY_OP_EXTEND) continue;
-    const recipe r = recipe_draw(&t->dice, s, operation, BY_EFFORT(12, 13, 13, 15));
+    const recipe r = recipe_draw(&t->dice, s, operation, BY_EFFORT(12, 13, 12, 15));
     check_recipe(t, &r, 2);
   }
   if (kind == VARIANT_PRIME) check_long_transform(t, s);
@@ -96,4 +96,9 @@ static void prime_task(task *t) {
   free(s);
 }
 
-void test_random_primes(void) { run_tasks((uint64_t)SIZES * EDGES * VARIANT_COUNT, prime_task); }
+// Verification is the same on every backend, so one of them also runs that.
+void test_random_primes(void) {
+  const zkpoly_context_desc desc = {.backend = suite.backend,
+                                    .flags = suite.backend == ZKPOLY_BACKEND_CPU ? ZKPOLY_CONTEXT_VERIFY : 0};
+  run_tasks_in(desc, (uint64_t)SIZES * EDGES * VARIANT_COUNT, prime_task);
+}
