@@ -32,6 +32,7 @@ EXAMPLES = {
         ":example",
         "@gmp",
     ],
+    "negacyclic_example": [":example"],
     "ntt_example": [":loader"],
     "stark_example": [":example"],
 }
@@ -66,5 +67,8 @@ filegroup(
 sh_test(
     name = "listing_test",
     srcs = ["listing_test.sh"],
-    data = glob(["*_example.c"]) + ["//docs:examples.md"],
+    data = glob(["*_example.c"]) + [
+        "//docs:examples.md",
+        "//docs:fields.md",
+    ],
 )

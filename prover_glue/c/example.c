@@ -35,11 +35,19 @@ void example_finish(void) {
   api->context_destroy(context);
 }
 
-const zkpoly_field *make_field(const char *name, uint64_t degree) {
+static const zkpoly_field *keep_field(zkpoly_field_desc desc) {
   require(field_count < MAX_OBJECTS, "too many fields");
-  zkpoly_field_desc desc = {.size = sizeof desc, .name = name, .degree = degree};
+  desc.size = sizeof desc;
   check(api->field_create(&desc, &fields[field_count], &error));
   return fields[field_count++];
+}
+
+const zkpoly_field *make_field(const char *name, uint64_t degree) {
+  return keep_field((zkpoly_field_desc){.name = name, .degree = degree});
+}
+
+const zkpoly_field *make_prime_field(const void *modulus, uint64_t bytes) {
+  return keep_field((zkpoly_field_desc){.modulus = {modulus, bytes}});
 }
 
 zkpoly_field_info describe_field(const zkpoly_field *field) {

@@ -10,6 +10,7 @@ void example_start(void);
 void example_finish(void);
 
 const zkpoly_field *make_field(const char *name, uint64_t degree);
+const zkpoly_field *make_prime_field(const void *modulus, uint64_t bytes);
 zkpoly_field_info describe_field(const zkpoly_field *field);
 void find_root(const zkpoly_field *field, uint64_t order, void *root, uint64_t bytes);
 
