@@ -12,7 +12,7 @@
 // One bit more than is promised covers the rounding below and the bias of the secrets.
 #define ALLOWED_MISS 0x1p-81
 
-enum { MAX_ROUNDS = 1 << 16, SPARE_RANDOM_WORDS = 2 };
+enum { MAX_ROUNDS = 1 << 16, SPARE_RANDOM_WORDS = 2, MOST_LISTED_COLUMNS = 1 << 12 };
 
 struct zkpoly_digest {
   const zkpoly_plan *plan;
@@ -20,9 +20,10 @@ struct zkpoly_digest {
   unsigned rounds; // 0 when there is no result
   unsigned row_bits, variables;
   uint64_t secret_count;
-  span secrets;     // for each round, one for each bit of a row and then of a column
-  span row_secrets; // EVALUATE has instead one for each round and row, which follow the others
-  span expected;    // for each round
+  span secrets; // for each round, one for each bit of a row and then of a column
+  // EVALUATE has instead one for each round and row, and for each round and column unless the batch is wide.
+  span row_secrets, column_secrets;
+  span expected; // for each round
   value shift, point;
 };
 
@@ -42,24 +43,27 @@ static zkpoly_status draw_secrets(zkpoly_digest *digest, zkpoly_error *error) {
   const plan_shape *shape = inspect_shape(digest->plan);
   const matrix *output = &shape->matrices[ROLE_OUTPUT];
   const algebra *a = &digest->algebra;
-  bool tabulates = shape->operation == ZKPOLY_OP_EVALUATE;
-  digest->row_bits = tabulates ? 0 : ceil_log2(output->rows);
-  digest->variables = digest->row_bits + ceil_log2(output->columns);
-  digest->rounds = count_rounds(shape->field, digest->variables + tabulates);
+  // A dimension with a secret for each index counts as one variable, which saves a tiny field most of its rounds.
+  bool lists_rows = shape->operation == ZKPOLY_OP_EVALUATE,
+       lists_columns = lists_rows && output->columns <= MOST_LISTED_COLUMNS;
+  digest->row_bits = lists_rows ? 0 : ceil_log2(output->rows);
+  digest->variables = digest->row_bits + (lists_columns ? 0 : ceil_log2(output->columns));
+  digest->rounds = count_rounds(shape->field, digest->variables + lists_rows + lists_columns);
   if (digest->rounds > MAX_ROUNDS) {
     return FAIL(error, ZKPOLY_UNSUPPORTED,
                 "verifying %" PRIu64 " results modulo %" PRIu64 " to 80 bits takes more than the limit of %d passes",
                 output->rows * output->columns, shape->field->modulus.limb[0], MAX_ROUNDS);
   }
   if (sodium_init() < 0) return FAIL(error, ZKPOLY_SYSTEM_ERROR, "libsodium could not be initialised");
-  size_t count = digest->secret_count = digest->rounds * (digest->variables + (tabulates ? output->rows : 0));
+  uint64_t of_bits = (uint64_t)digest->rounds * digest->variables, of_rows = lists_rows * output->rows * digest->rounds;
+  size_t count = digest->secret_count = of_bits + of_rows + lists_columns * output->columns * digest->rounds;
   unsigned words = a->base.limbs + SPARE_RANDOM_WORDS;
   digest->secrets = span_allocate(a, count, 1);
   digest->expected = span_allocate(a, digest->rounds, a->degree);
   span random = {calloc(count + 1, words * sizeof(word)), words, 1};
   bool allocated = digest->secrets.at && digest->expected.at && random.at;
-  if (allocated && tabulates)
-    digest->row_secrets = span_from(digest->secrets, (size_t)digest->rounds * digest->variables);
+  if (allocated && lists_rows) digest->row_secrets = span_from(digest->secrets, of_bits);
+  if (allocated && lists_columns) digest->column_secrets = span_from(digest->secrets, of_bits + of_rows);
   if (allocated) randombytes_buf(random.at, count * words * sizeof(word));
   for (size_t i = 0; allocated && i < count; i++) {
     residue_from_integer(&a->base, span_from(digest->secrets, i).at, span_from(random, i).at, words);
@@ -72,6 +76,7 @@ static summand secret_sum(const zkpoly_digest *digest, buffer_role role, treatme
   weighting rows = {.scale = digest->algebra.one, .ratio = digest->algebra.one}, columns = rows;
   rows.secrets = span_every(digest->secrets, digest->variables);
   columns.secrets = span_every(span_from(digest->secrets, digest->row_bits), digest->variables);
+  columns.table = digest->column_secrets;
   return (summand){.role = role, .treatment = how, .rows = rows, .columns = columns};
 }
 

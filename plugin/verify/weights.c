@@ -32,6 +32,11 @@ static bool is_rank_one(const axis *x) {
   return !x->weighting->table.at && !x->weighting->point_count && !x->weighting->on_values;
 }
 
+// Such weights are read where they are.
+static bool is_table_in_order(const axis *x) {
+  return x->weighting->table.at && x->weighting->table_reversed == x->reversed;
+}
+
 // With `by_position`, in the order of a position's bits instead of an index's.
 static void list_factors(const axis *x, value ratio, unsigned round, bool by_position, factor_list *factors) {
   const algebra *a = x->algebra;
@@ -231,14 +236,13 @@ static void fill_from_points(const axis *x, selection positions, span buffer) {
 static void fill_from_table(const axis *x, selection positions, unsigned round, span out) {
   const weighting *w = x->weighting;
   for (uint64_t i = 0; i < positions.run; i++) {
-    uint64_t position = positions.first + i;
-    uint64_t entry = w->table_reversed == x->reversed ? position : reverse_bits(position, x->bits);
+    uint64_t entry = reverse_bits(positions.first + i, x->bits);
     span_copy(x->algebra, span_from(out, i), span_from(w->table, round * x->length + entry), 1);
   }
 }
 
 uint64_t axis_buffer_count(const axis *x) {
-  if (is_rank_one(x)) return 0;
+  if (is_rank_one(x) || is_table_in_order(x)) return 0;
   return (x->rounds + 2) * tile_size(x) + (x->weighting->circle ? 2 * x->twiddle_count : 0);
 }
 
@@ -246,7 +250,7 @@ void axis_fill(const axis *x, selection positions, span buffer) {
   const weighting *w = x->weighting;
   if (w->circle && w->on_values) fill_circle_twiddles(x, positions, circle_twiddles_in(x, buffer));
   if (w->point_count) fill_from_points(x, positions, buffer);
-  if (w->point_count || is_rank_one(x)) return;
+  if (w->point_count || is_rank_one(x) || is_table_in_order(x)) return;
   for (unsigned round = 0; round < x->rounds; round++) {
     span out = span_from(buffer, round * tile_size(x));
     if (w->table.at) {
@@ -266,5 +270,6 @@ span axis_weights(const axis *x, selection positions, span buffer, unsigned roun
     list_factors(x, x->weighting->ratio, round, true, &factors);
     *common = weight_at(x, &factors, positions.first);
   }
+  if (is_table_in_order(x)) return span_from(x->weighting->table, round * x->length + positions.first);
   return span_from(is_rank_one(x) ? x->shared : buffer, round * tile_size(x));
 }
