@@ -43,6 +43,9 @@ struct Reduction {
   DEVICE uint32_t overflow() { return carry.add(even[N], 0, false); }
 };
 
+// Copies of a longer product take long to compile, and overflow the instruction cache.
+constexpr int MOST_INLINED_WORDS = 12;
+
 template <int N, bool Full = false>
 struct Multiword : PrimeField<Multiword<N, Full>, N> {
   using Element = Words<N>;
@@ -84,6 +87,27 @@ struct Multiword : PrimeField<Multiword<N, Full>, N> {
   // piece(k) is w 2^(32 L k) 2^(32 D), for the D divisions made here: N for one piece, else L + 1.
   template <int Pieces, class Piece>
   DEVICE Element times_known(const Element &x, Piece piece) const {
+    if constexpr (N <= MOST_INLINED_WORDS) {
+      return inlined_times_known<Pieces>(x, piece);
+    } else {
+      Multiples<Pieces> multiples;
+      UNROLLED for (int k = 0; k < Pieces; k++) multiples.piece[k] = piece(k);
+      return times_known_by_call(this->constants, x, multiples);
+    }
+  }
+
+  template <int Pieces>
+  struct Multiples {
+    Element piece[Pieces];
+  };
+
+  template <int Pieces>
+  static OUTLINED Element times_known_by_call(const field_constants &field, Element x, Multiples<Pieces> multiples) {
+    return Multiword(field).template inlined_times_known<Pieces>(x, [&](int k) { return multiples.piece[k]; });
+  }
+
+  template <int Pieces, class Piece>
+  DEVICE Element inlined_times_known(const Element &x, Piece piece) const {
     Reduction<N> sum = reduction<Pieces>(x, piece);
     const Element low = sum.result();
     return tighten(low, Full ? sum.overflow() : 0);
