@@ -27,6 +27,16 @@ static bool is_small_binomial(const field *f) {
   return true;
 }
 
+bool gpu_extension_as_tower(const field *f, extension_constants *extension) {
+  if (f->width != WIDTH_31 || f->degree != 4) return false;
+  const extended *i_squared = &f->product[1][1], *u_squared = &f->product[2][2], iu = {.part[3] = {{1}}};
+  if (!extended_is_base(i_squared) || memcmp(&f->product[1][2], &iu, sizeof iu) != 0) return false;
+  if (!element_equal(u_squared->part[2], zero) || !element_equal(u_squared->part[3], zero)) return false;
+  gpu_montgomery_words(f, extension->top_power, i_squared->part[0]);
+  for (unsigned k = 0; k < 2; k++) gpu_montgomery_words(f, &extension->tower_square[k], u_squared->part[k]);
+  return true;
+}
+
 // Appends the terms of part k, with equal coefficients next to each other.
 static unsigned list_terms(const field *f, unsigned k, extension_term *terms, unsigned count) {
   unsigned degree = f->degree;

@@ -227,6 +227,7 @@ static zkpoly_status plan_pointwise(gpu_device *device, const job *work, pointwi
                                      .divides_c = !f->montgomery && work->b.degree};
   gpu_algebra algebra = ALGEBRA_SINGLE;
   TRY(gpu_extension_acquire(device, f, work->out.degree, &arguments->extension, &algebra, error));
+  if (algebra == ALGEBRA_TABLED && gpu_extension_as_tower(f, &arguments->extension)) algebra = ALGEBRA_TOWER;
   if (work->kind != JOB_POWERS) simplify_shape(arguments);
   arguments->columns_adjacent = columns_are_adjacent(arguments);
   for (unsigned i = 0; i < OPERANDS && arguments->columns == 1; i++) operand_at(arguments, i)->column_stride = 0;

@@ -17,6 +17,8 @@
 
 template <class F>
 constexpr bool IS_SMALL = F::WORDS < 4;
+template <class F>
+constexpr bool IS_31_BITS = std::is_same_v<F, Field31>;
 
 template <class F, class Element>
 OUTLINED Element multiply_by_call(const field_constants &field, Element a, Element b) {
@@ -232,7 +234,7 @@ struct Binomial : Extension<F, N, true> {
     const Value wrapped = this->scale(y, F::from_words(this->extension.top_power));
     return this->make([&](int k) {
       auto partner = [&](int i) { return i <= k ? y.part[k - i] : wrapped.part[N + k - i]; };
-      if constexpr (std::is_same_v<F, Field31>) {
+      if constexpr (IS_31_BITS<F>) {
         uint64_t sum = 0;
         repeat<N, true>([&](int i) { sum += uint64_t{x.part[i].word[0]} * partner(i).word[0]; });
         return divide_by_radix(f, sum);
@@ -241,6 +243,31 @@ struct Binomial : Extension<F, N, true> {
         repeat<N - 1, true>([&](int i) { sum = f.add(sum, f.multiply(x.part[i + 1], partner(i + 1))); });
         return sum;
       }
+    });
+  }
+};
+
+// A quartic over 31 bits in the basis 1, i, u, iu, where i^2 is a base element and u^2 lies along 1 and i, as in QM31.
+template <class F>
+struct Tower : Extension<F, 4, true> {
+  using Extension<F, 4, true>::Extension;
+  using typename Extension<F, 4, true>::Value;
+
+  DEVICE Value multiply(const Value &x, const Value &y) const {
+    const F &f = this->f;
+    const Binomial<F, 2> lower(f.constants, this->extension);
+    auto times_i = [&](const Value &z) {
+      return this->make([&](int k) {
+        return k % 2 ? z.part[k - 1] : f.multiply(z.part[k + 1], F::from_words(this->extension.top_power));
+      });
+    };
+    const auto wrapped = lower.multiply(lower.scalar(this->extension.tower_square), {{y.part[2], y.part[3]}});
+    const Value times_u = {{wrapped.part[0], wrapped.part[1], y.part[0], y.part[1]}};
+    const Value multiples[4] = {y, times_i(y), times_u, times_i(times_u)};
+    return this->make([&](int k) {
+      uint64_t sum = 0;
+      repeat<4, true>([&](int i) { sum += uint64_t{x.part[i].word[0]} * multiples[i].part[k].word[0]; });
+      return divide_by_radix(f, sum);
     });
   }
 };

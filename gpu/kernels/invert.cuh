@@ -4,13 +4,16 @@
 #include "gpu/kernels/pointwise.cuh"
 
 // The norm of x has half as many parts, and is x times a cofactor that is cheap to find. So 1 / x follows from the
-// norm's inverse. Independent parts multiply in pairs; modulo x^N - w, the cofactor is the image under x -> -x.
+// norm's inverse. Independent parts multiply in pairs; modulo x^N - w, the cofactor is the image under x -> -x,
+// and in a tower that under u -> -u.
 template <class A>
 struct Halving {
   using F = typename A::F;
   using Value = typename A::Value;
   static constexpr int N = A::PARTS;
   using Half = std::conditional_t<A::IS_EXTENSION && (N > 2), Binomial<F, N / 2>, Independent<F, N / 2>>;
+  // The bit of a part's index that says whether the cofactor negates it.
+  static constexpr int NEGATED = std::is_same_v<A, Tower<F>> ? 2 : 1;
 
   const A algebra;
   const Half half{algebra.f.constants, algebra.extension};
@@ -18,20 +21,20 @@ struct Halving {
   DEVICE Value cofactor(const Value &x) const {
     const F &f = algebra.f;
     return algebra.make([&](int k) {
-      if constexpr (A::IS_EXTENSION) return k % 2 ? f.subtract(f.zero(), x.part[k]) : x.part[k];
+      if constexpr (A::IS_EXTENSION) return k & NEGATED ? f.subtract(f.zero(), x.part[k]) : x.part[k];
       return x.part[k ^ 1];
     });
   }
 
   DEVICE typename Half::Value norm(const Value &x) const {
     const Value product = algebra.multiply(x, cofactor(x));
-    return half.make([&](int k) { return product.part[2 * k]; });
+    return half.make([&](int k) { return product.part[2 * k / NEGATED]; });
   }
 
   DEVICE Value inverse(const Value &x, const typename Half::Value &norm_inverse) const {
     if constexpr (N == 2) return algebra.scale(cofactor(x), norm_inverse.part[0]);
     return algebra.multiply(cofactor(x), algebra.make([&](int k) {
-      return A::IS_EXTENSION && k % 2 ? algebra.f.zero() : norm_inverse.part[k / 2];
+      return A::IS_EXTENSION && k & NEGATED ? algebra.f.zero() : norm_inverse.part[NEGATED == 1 ? k / 2 : k % 2];
     }));
   }
 };
@@ -202,3 +205,4 @@ DEVICE void invert(const invert_arguments &job) {
 
 ALGEBRA_VARIANTS(invert)
 KERNEL_VARIANT(invert, packed, IS_SMALL<F>, Packed<F>)
+KERNEL_VARIANT(invert, tower, IS_31_BITS<F>, Tower<F>)

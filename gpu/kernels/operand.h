@@ -27,7 +27,8 @@ typedef struct extension_table {
 typedef struct extension_constants {
   const extension_table *table; // null for degree 1
   uint32_t degree;
-  uint32_t top_power[2]; // x^degree, where the binomial arithmetic applies
+  uint32_t top_power[2];    // x^degree, where the binomial arithmetic applies; i^2 in a tower
+  uint32_t tower_square[2]; // u^2 in a tower, as its parts along 1 and i
 } extension_constants;
 
 // Strides are in bytes.

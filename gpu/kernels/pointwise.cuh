@@ -109,3 +109,4 @@ DEVICE void pointwise(const pointwise_arguments &job) {
 
 ALGEBRA_VARIANTS(pointwise)
 KERNEL_VARIANT(pointwise, packed, IS_SMALL<F>, Packed<F>)
+KERNEL_VARIANT(pointwise, tower, IS_31_BITS<F>, Tower<F>)

@@ -11,9 +11,11 @@
   KERNEL(pointwise_binomial, POINTWISE_THREADS, 3)                        \
   KERNEL(pointwise_tabled, POINTWISE_THREADS, 1)                          \
   KERNEL(pointwise_packed, POINTWISE_THREADS, 3)                          \
+  KERNEL(pointwise_tower, POINTWISE_THREADS, 3)                           \
   KERNEL(invert_single, POINTWISE_THREADS, POINTWISE_BLOCKS(F::WORDS))    \
   KERNEL(invert_binomial, POINTWISE_THREADS, 3)                           \
   KERNEL(invert_tabled, POINTWISE_THREADS, 1)                             \
-  KERNEL(invert_packed, POINTWISE_THREADS, 3)
+  KERNEL(invert_packed, POINTWISE_THREADS, 3)                             \
+  KERNEL(invert_tower, POINTWISE_THREADS, 3)
 
 #endif
