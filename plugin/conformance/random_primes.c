@@ -13,7 +13,8 @@ typedef enum variant { VARIANT_PRIME, VARIANT_BINOMIAL, VARIANT_POLYNOMIAL, VARI
 // From the largest down, since those take longest.
 static unsigned bits_at(uint64_t edge) {
   const unsigned limbs = REFERENCE_MAX_LIMBS - (unsigned)(edge / EDGES), most = limbs ? 64 * limbs : 32;
-  const unsigned fewest = limbs > 1 ? most - 63 : limbs ? 33 : 29;
+  unsigned fewest = limbs ? 33 : 29;
+  if (limbs > 1) fewest = most - 63;
   return (const unsigned[]){most, most - 1, fewest}[edge % EDGES];
 }
 
@@ -28,8 +29,9 @@ static bool is_tried(unsigned bits) {
 static void draw_prime(dice *d, unsigned bits, mpz_t prime) {
   const unsigned two_adicity = LEAST_TWO_ADICITY + (unsigned)roll(d, bits > 64 ? bits - 40 : bits / 4 - 5);
   mp_limb_t limbs[REFERENCE_MAX_LIMBS];
-  const bool extreme = one_in(d, 2), lowest = extreme && bits % 32 == 1;
-  for (unsigned i = 0; i < REFERENCE_MAX_LIMBS; i++) limbs[i] = !extreme ? roll_word(d) : lowest ? 0 : UINT64_MAX;
+  const bool extreme = one_in(d, 2);
+  const uint64_t extreme_limb = bits % 32 == 1 ? 0 : UINT64_MAX;
+  for (unsigned i = 0; i < REFERENCE_MAX_LIMBS; i++) limbs[i] = extreme ? extreme_limb : roll_word(d);
   mpz_import(prime, REFERENCE_MAX_LIMBS, -1, sizeof *limbs, 0, 0, limbs);
   mpz_t step;
   mpz_init(step);
@@ -57,7 +59,8 @@ static bool draw_specimen(dice *d, unsigned bits, variant kind, specimen *s) {
   mpz_clear(prime);
   if (kind == VARIANT_PRIME) return specimen_create(suite.api, s, label, modulus, 1, NULL);
   if (kind == VARIANT_POLYNOMIAL) return specimen_create(suite.api, s, label, modulus, 2, (const int[]){1 - g, 2});
-  const unsigned degree = bits <= 32 ? 4 : bits <= 64 || bits % 64 ? 2 : 8;
+  unsigned degree = bits <= 32 ? 4 : 2; // which keeps a narrow field's extension in registers
+  if (bits > 64 && bits % 64 == 0) degree = ZKPOLY_MAX_DEGREE;
   return specimen_create(suite.api, s, label, modulus, degree, (const int[ZKPOLY_MAX_DEGREE]){-g});
 }
 
