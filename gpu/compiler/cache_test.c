@@ -1,6 +1,7 @@
 #include "gpu/compiler/cache.h"
 
 #include <cmocka.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <sodium.h>
@@ -48,6 +49,16 @@ static struct stat about(const char *path) {
   return found;
 }
 
+static void flip_bit(const char *path, off_t at) {
+  const int file = open(path, O_RDWR);
+  if (file < 0) abort();
+  unsigned char byte = 0;
+  assert_int_equal(pread(file, &byte, 1, at), 1);
+  byte ^= 1;
+  assert_int_equal(pwrite(file, &byte, 1, at), 1);
+  close(file);
+}
+
 static void an_image_comes_back_under_its_own_key(void **state) {
   (void)state;
   assert_false(is_cached(&key));
@@ -67,12 +78,7 @@ static void any_damage_is_a_miss_until_the_next_write(void **state) {
   const char *path = only_file("kernels/*");
   const off_t bytes = about(path).st_size;
   for (off_t at = 0; at < bytes; at++) {
-    FILE *file = fopen(path, "r+");
-    assert_int_equal(fseek(file, at, SEEK_SET), 0);
-    const int old = fgetc(file);
-    assert_int_equal(fseek(file, at, SEEK_SET), 0);
-    assert_int_equal(fputc(old ^ 1, file), old ^ 1);
-    assert_int_equal(fclose(file), 0);
+    flip_bit(path, at);
     assert_false(is_cached(&key));
     cache_write(&key, image);
     assert_int_equal(truncate(path, at), 0);

@@ -10,8 +10,8 @@
 
 #include "support/failure.h"
 
-// No driver that this build accepts is older than its toolkit, so each of these makes code that the driver can load.
-enum { NEWEST_MAJOR = CUDA_VERSION / 1000, OLDEST_MAJOR = 12 };
+// The kernels are tested with the toolkit's major version, and every driver that this build accepts can load its code.
+enum { MAJOR = CUDA_VERSION / 1000 };
 enum { FIRST_WITH_OWN_CACHE = 12090, MOST_HEADERS = 128, STACK_BYTES = 64 << 20 };
 
 static void *open_library(void) {
@@ -20,12 +20,10 @@ static void *open_library(void) {
   if (!toolkit || !*toolkit) toolkit = "/usr/local/cuda";
   const char *const folders[][2] = {{"", ""}, {toolkit, "/lib/"}, {toolkit, "/lib64/"}};
   void *library = NULL;
-  for (int major = NEWEST_MAJOR; major >= OLDEST_MAJOR; major--) {
-    for (size_t i = 0; !library && i < sizeof folders / sizeof *folders; i++) {
-      char path[PATH_MAX];
-      (void)snprintf(path, sizeof path, "%s%slibnvrtc.so.%d", folders[i][0], folders[i][1], major);
-      library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    }
+  for (size_t i = 0; !library && i < sizeof folders / sizeof *folders; i++) {
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s%slibnvrtc.so.%d", folders[i][0], folders[i][1], MAJOR);
+    library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   }
   return library;
 }
@@ -42,7 +40,7 @@ zkpoly_status nvrtc_load(nvrtc *compiler, zkpoly_error *error) {
     return FAIL(error, ZKPOLY_UNSUPPORTED,
                 "on a GPU this modulus needs NVRTC, which was not found: install libnvrtc.so.%d, name it in "
                 "ZKPOLY_NVRTC, or use the CPU backend (%s)",
-                NEWEST_MAJOR, dlerror());
+                MAJOR, dlerror());
   }
   for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
     void **slot = (void **)((char *)compiler + calls[i].offset);
@@ -52,8 +50,8 @@ zkpoly_status nvrtc_load(nvrtc *compiler, zkpoly_error *error) {
   int major = 0, minor = 0;
   (void)compiler->get_version(&major, &minor);
   compiler->version = 1000 * major + 10 * minor;
-  if (major >= OLDEST_MAJOR) return ZKPOLY_OK;
-  return FAIL(error, ZKPOLY_UNSUPPORTED, "NVRTC is version %d.%d, and %d.0 is needed", major, minor, OLDEST_MAJOR);
+  if (major >= MAJOR) return ZKPOLY_OK;
+  return FAIL(error, ZKPOLY_UNSUPPORTED, "NVRTC is version %d.%d, and %d.0 is needed", major, minor, MAJOR);
 }
 
 typedef struct compilation {
