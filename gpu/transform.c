@@ -82,14 +82,15 @@ static route_request describe_job(const job *work) {
   return request;
 }
 
-// A dense copy of as many columns as fit, in the output's orientation.
+// A copy of as many columns as fit, in the output's orientation. Rows that span several tiles start on a sector.
 static void move_middle_to_scratch(route_request *request) {
   placement *middle = &request->middle;
   const uint64_t bytes = request->field->element_bytes;
   const bool interleaved = middle->column_pitch < middle->row_pitch;
   const uint64_t fitting = only_bit(floor_log2(SCRATCH_BYTES / (middle->rows * bytes)));
   request->columns = smaller(request->columns, larger(fitting, interleaved ? divide_up(LINE_BYTES / 2, bytes) : 1));
-  middle->row_pitch = interleaved ? request->columns * bytes : bytes;
+  const uint64_t row_bytes = request->columns * bytes;
+  middle->row_pitch = !interleaved ? bytes : row_bytes > LINE_BYTES / 2 ? round_up(row_bytes, SECTOR_BYTES) : row_bytes;
   middle->column_pitch = interleaved ? bytes : middle->rows * bytes;
   request->must_leave = !request->stages;
 }
@@ -126,7 +127,8 @@ static zkpoly_status plan(gpu_device *device, const job *work, transform *t, zkp
   TRY(plan_way(device, &request, &t->through_scratch, error));
   t->step.base.in_place_workspace_bytes =
       larger(scratch_offset(&t->direct),
-             scratch_offset(&t->through_scratch) + request.columns * work->rows * work->field->element_bytes);
+             scratch_offset(&t->through_scratch) +
+                 larger(request.columns * request.middle.column_pitch, work->rows * request.middle.row_pitch));
   return ZKPOLY_OK;
 }
 

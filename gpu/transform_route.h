@@ -23,6 +23,8 @@ typedef struct route_request {
 typedef struct route_pass {
   const placement *source, *target;
   bit_set tile;
+  bit_set folded; // the index bits that the tile's columns run on through: see transform_fold
+  bool is_fold_reversed;
   unsigned low, stages; // the digit is that many index bits, from `low` up
 } route_pass;
 
@@ -36,6 +38,10 @@ void roots_by_order(const route_request *request, element *roots);
 
 // Whether two passes should share a launch, if their tiles span that many bits together.
 bool fusing_pays(const gpu_device *device, const route_request *request, unsigned group_bits);
+
+// Whether a lone pass's tiles should start a few columns early, so that they write whole sectors. That is possible when
+// a tile's rows all begin at the same place in a sector.
+bool starts_early(const route_request *request, const route_pass *pass);
 
 // The route points into the request.
 route choose_route(const gpu_device *device, const route_request *request, unsigned most_tile_bits);

@@ -137,18 +137,23 @@ static zkpoly_status add_pass(builder *b, const route *chosen, unsigned number, 
 static bit_set fused_group(const builder *b, const route_pass *first) {
   const bit_set group = first[0].tile | first[1].tile;
   const bool alike = count_bits(first[0].tile) == count_bits(first[1].tile);
+  if (first[0].folded || first[1].folded) return 0;
   return alike && fusing_pays(b->device, b->request, count_bits(group)) ? group : 0;
 }
 
 // A lone pass walks through memory in order: through the index bits that are nearer than the next column, first.
 static bit_set lone_group(const builder *b, const route_pass *pass) {
+  // The circle's last layers have a twiddle for every row or two, so all the columns use each while it is in L2.
+  const unsigned top = pass->low + pass->stages;
+  if (b->request->circle && (b->request->inverse ? top == b->request->log_rows : !pass->low) && pass->stages > 10)
+    return pass->tile;
   const uint64_t next_column = bit_pitch(pass->target, FIRST_COLUMN_BIT + count_bits(pass->tile >> FIRST_COLUMN_BIT));
-  return pass->tile | bits_within(pass->target, bit_range(0, b->request->log_rows), next_column);
+  return pass->tile | bits_within(pass->target, bit_range(0, b->request->log_rows) & ~pass->folded, next_column);
 }
 
 static void number_tiles(const builder *b, const route_pass *passes, bit_set group, transform_launch *launch) {
   transform_arguments *arguments = &launch->arguments;
-  const bit_set outside = bit_range(0, b->request->log_rows) & ~group;
+  const bit_set outside = bit_range(0, b->request->log_rows) & ~group & ~passes->folded;
   for (unsigned which = 0; which < launch->pass_count; which++) {
     uint8_t *bits = arguments->passes[which].outer_bit;
     arguments->group_bits = list_by_pitch(passes[which].target, group & ~passes[which].tile, bits);
@@ -165,13 +170,17 @@ static void size_launch(const builder *b, transform_launch *launch) {
   transform_arguments *arguments = &launch->arguments;
   const unsigned bytes = b->field->element_bytes;
   arguments->first_slot = TRANSFORM_BOARD_BYTES(launch->pass_count) / PACKET_BYTES_OF(bytes);
+  launch->element_bytes = bytes;
   launch->shared_bytes += TRANSFORM_BOARD_BYTES(launch->pass_count);
   const uint64_t by_registers = (TRANSFORM_BLOCKS(bytes) << TRANSFORM_THREAD_BITS(bytes)) / launch->threads;
   const uint64_t by_shared =
       b->device->shared_bytes_per_multiprocessor / (launch->shared_bytes + RESERVED_SHARED_BYTES);
   launch->resident_blocks = (unsigned)larger(smaller(by_registers, by_shared), 1) * b->device->multiprocessors;
   // By then the blocks that were running when a group's first pass was handed out have finished.
-  arguments->lag = (uint32_t)divide_up(launch->resident_blocks * 3 / 2, UINT64_C(2) << arguments->group_bits);
+  // L2 has less room for that beside a circle's twiddles, or beside the source of a pass that reverses the index.
+  const bool crowded = b->request->circle || arguments->passes->source.reversed != arguments->passes->target.reversed;
+  arguments->lag =
+      (uint32_t)divide_up(launch->resident_blocks * (crowded ? 2 : 3) / 2, UINT64_C(2) << arguments->group_bits);
 }
 
 static zkpoly_status add_launches(builder *b, const route *chosen, zkpoly_error *error) {
@@ -195,9 +204,12 @@ static zkpoly_status add_launches(builder *b, const route *chosen, zkpoly_error 
     TRY(add_pass(b, chosen, number++, launch, error));
     if (fused) TRY(add_pass(b, chosen, number++, launch, error));
     number_tiles(b, first, fused ? fused : lone_group(b, first), launch);
+    if (!fused && starts_early(b->request, first)) launch->arguments.phase_mask = SECTOR_BYTES - 1;
+    if (first->folded)
+      launch->arguments.fold = (transform_fold){
+          .bits = count_bits(first->folded), .low = lowest_bit(first->folded), .is_reversed = first->is_fold_reversed};
     size_launch(b, launch);
-    const uint64_t workspace_bytes = b->schedule->coset.workspace_bytes + counter_bytes(launch, b->request->columns);
-    b->schedule->base.workspace_bytes = larger(b->schedule->base.workspace_bytes, workspace_bytes);
+    b->schedule->base.workspace_bytes += counter_bytes(launch, b->request->columns);
   }
   return ZKPOLY_OK;
 }
@@ -226,6 +238,7 @@ static zkpoly_status create(gpu_device *device, const route_request *request, sc
   TRY(gpu_kernel_load(device, b.field, request->circle ? KERNEL_circle_transform : KERNEL_transform,
                       &b.schedule->kernel, error));
   if (!request->circle) TRY(coset_prepare(device, request, &b.schedule->coset, error));
+  b.schedule->base.workspace_bytes = b.schedule->coset.workspace_bytes;
   return add_launches(&b, &chosen, error);
 }
 

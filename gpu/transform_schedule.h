@@ -9,12 +9,12 @@
 typedef struct transform_launch {
   transform_arguments arguments;
   unsigned pass_count;
-  unsigned threads, shared_bytes, resident_blocks;
+  unsigned element_bytes, threads, shared_bytes, resident_blocks;
   unsigned row_group_bits; // there are that many bits' worth of groups for each group of columns
   bool is_dense;           // the groups of the source are whole columns, one after another with no gaps
 } transform_launch;
 
-// The workspace holds a coset's powers, and then the counters of one launch at a time.
+// The workspace holds a coset's powers, and then each launch's counters.
 typedef struct general_schedule {
   schedule base;
   gpu_kernel kernel;

@@ -59,7 +59,8 @@ static void swap_registers(const pass_steps *steps, deal *to, const deal *from) 
 static deal deal_for_memory(const pass_steps *steps, const deal *neighbour, bit_set tile, const placement *place) {
   deal d = {{0}, {0}};
   bit_set taken = set_of(neighbour->registers, steps->register_bits);
-  add_passengers(&d, steps->register_bits, tile & ~taken, place, place, set_of(neighbour->threads, LANE_BITS));
+  add_passengers(&d, steps->register_bits, steps->for_registers & ~taken, place, place,
+                 set_of(neighbour->threads, LANE_BITS));
   coalesce(steps, &d, tile, place);
   return d;
 }
@@ -73,7 +74,7 @@ static void deal_rounds(const field *f, const route_pass *pass, pass_steps *step
     deal round = {{0}, {0}};
     left -= stages;
     for (unsigned i = 0; i < stages; i++) round.registers[registers - stages + i] = (uint8_t)(pass->low + left + i);
-    bit_set spare = pass->tile & ~bit_range(pass->low + left, stages);
+    bit_set spare = steps->for_registers & ~bit_range(pass->low + left, stages);
     if (before) {
       add_passengers(&round, registers - stages, spare & ~set_of(before->registers, registers), pass->target,
                      pass->target, set_of(before->threads, LANE_BITS));
@@ -186,14 +187,19 @@ transform_exchange *exchange_before(const pass_steps *steps, unsigned number, tr
   return &kernel->exchanges[round == steps->rounds ? EXCHANGE_BEFORE_STORE : EXCHANGE_BEFORE_ROUND + round];
 }
 
-static void describe_deal(const deal *d, transform_exchange *before) {
-  memcpy(before->record_bit, d->threads, sizeof before->record_bit);
+static void describe_deal(const route_pass *pass, const deal *d, transform_exchange *before) {
+  for (unsigned i = 0; i < TRANSFORM_MOST_THREAD_BITS; i++) {
+    const bool is_folded = pass->folded && d->threads[i] >= FIRST_COLUMN_BIT;
+    before->record_bit[i] =
+        (uint8_t)(is_folded ? lowest_bit(pass->folded) + d->threads[i] - FIRST_COLUMN_BIT : d->threads[i]);
+  }
   memcpy(before->register_bit, d->registers, sizeof before->register_bit);
 }
 
 pass_steps plan_steps(const field *f, const route_pass *pass, transform_pass *kernel) {
   pass_steps steps = {.register_bits = TRANSFORM_REGISTER_BITS(f->element_bytes)};
   steps.thread_bits = count_bits(pass->tile) - steps.register_bits;
+  steps.for_registers = pass->folded ? pass->tile & bit_range(0, FIRST_COLUMN_BIT) : pass->tile;
   deal_rounds(f, pass, &steps);
   const transform_exchange *before = NULL;
   for (unsigned i = 1; i < steps.count; i++) {
@@ -206,9 +212,9 @@ pass_steps plan_steps(const field *f, const route_pass *pass, transform_pass *ke
   for (unsigned round = 0; round < steps.rounds; round++) {
     transform_exchange *exchange = &kernel->exchanges[EXCHANGE_BEFORE_ROUND + round];
     exchange->stages = (uint32_t)smaller(pass->stages - round * steps.register_bits, steps.register_bits);
-    describe_deal(&steps.deals[steps.first_round + round], exchange);
+    describe_deal(pass, &steps.deals[steps.first_round + round], exchange);
   }
-  describe_deal(&steps.deals[steps.count - 1], &kernel->exchanges[EXCHANGE_BEFORE_STORE]);
+  describe_deal(pass, &steps.deals[steps.count - 1], &kernel->exchanges[EXCHANGE_BEFORE_STORE]);
   kernel->exchange_count = EXCHANGE_BEFORE_ROUND + steps.rounds;
   kernel->tile_index = (uint32_t)pass->tile;
   kernel->tile_column = (uint32_t)(pass->tile >> FIRST_COLUMN_BIT);

@@ -14,6 +14,7 @@ typedef struct deal {
 // The deals in the order of use: perhaps one for the load, one for each round, perhaps one for the store.
 typedef struct pass_steps {
   unsigned register_bits, thread_bits;
+  bit_set for_registers; // the bits that they may take
   unsigned count, first_round, rounds;
   deal deals[TRANSFORM_EXCHANGES + 1];
   unsigned slot_bytes; // the shared memory that its exchanges need

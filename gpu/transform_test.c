@@ -49,9 +49,32 @@ static void wide_fields(void **state) {
   run_trials((zkpoly_field_desc){.name = "bw6_761"}, 12);
 }
 
+// Long interleaved columns whose rows begin within sectors: a few are folded, and many have their tiles start early.
+static void odd_widths(void **state) {
+  (void)state;
+  const char *names[] = {"babybear", "goldilocks", "mersenne31"};
+  const opened device = open_device(227, 1, 100);
+  uint64_t seed = 1;
+  for (unsigned i = 0; i < 48; i++) {
+    const field f = field_of((zkpoly_field_desc){.name = names[i % 3]});
+    const uint64_t widths[] = {3, 5, 9, 20, 67, 100};
+    const uint64_t columns = widths[i / 3 % 6], stride = columns + (i >= 36);
+    const unsigned log_rows = columns > 20 ? 12 : 14 + (columns < 9);
+    trial t;
+    do {
+      t = draw_trial(&seed, &f, log_rows);
+    } while (t.work.rows != UINT64_C(1) << log_rows);
+    t.work.columns = columns;
+    t.work.a.row_stride = t.work.out.row_stride = stride;
+    t.work.a.column_stride = t.work.out.column_stride = 1;
+    run_trial(device.gpu, &seed, &t);
+  }
+  close_device(device);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(short_field), cmocka_unit_test(circle),
-                                     cmocka_unit_test(goldilocks), cmocka_unit_test(long_field),
-                                     cmocka_unit_test(wide_fields)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(short_field), cmocka_unit_test(odd_widths),
+                                     cmocka_unit_test(circle),      cmocka_unit_test(goldilocks),
+                                     cmocka_unit_test(long_field),  cmocka_unit_test(wide_fields)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

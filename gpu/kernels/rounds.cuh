@@ -22,10 +22,11 @@ struct Rounds;
 template <class F>
 using Workers = typename Rounds<F>::Worker[1 << REGISTER_BITS<F>];
 
+// Of at most 8 bits. With a loop of fixed length the compiler resolves the register that it names.
 DEVICE constexpr int reversed_number(int number, int bits) {
   int reversed = 0;
-  for (int bit = 0; bit < bits; bit++) reversed |= (number >> bit & 1) << (bits - 1 - bit);
-  return reversed;
+  UNROLLED for (int bit = 0; bit < 8; bit++) reversed |= (number >> bit & 1) << (7 - bit);
+  return reversed >> (8 - bits);
 }
 
 // Calls butterfly(a, b, stage, block) throughout the network. A block's twiddle is the root of order 2^Bits to the
@@ -192,13 +193,14 @@ struct Rounds<Goldilocks> {
   DEVICE void admit(Registers<Goldilocks> &) const {}
   DEVICE Element settle(Element x) const { return f.reduce(x); }
 
+  static DEVICE Wide join(int64_t ones, int64_t ts) {
+    ts += ones >> 32;
+    return {{static_cast<uint32_t>(ones), static_cast<uint32_t>(ts), static_cast<uint32_t>(ts >> 32)}};
+  }
+
   // The top word of x is in [-64, 64), and the result is within 2^66 of zero.
   static DEVICE Wide times_power_of_two(Wide x, int exponent) {
     const int bits = exponent % 32;
-    auto join = [](int64_t ones, int64_t ts) {
-      ts += ones >> 32;
-      return Wide{{static_cast<uint32_t>(ones), static_cast<uint32_t>(ts), static_cast<uint32_t>(ts >> 32)}};
-    };
     int64_t y0 = x.word[0] << bits, y1 = funnel_left(x.word[0], x.word[1], bits);
     uint32_t third = funnel_left(x.word[1], x.word[2], bits);
     const bool fits = bits <= 24;
@@ -211,17 +213,14 @@ struct Rounds<Goldilocks> {
 
   DEVICE Wide widen(Element x) const { return {{x.word[0], x.word[1], 0}}; }
 
-  // x + top t^2 as 64 bits and a carry. Given t - 1 as a literal, the assembler would make this longer.
-  DEVICE Wide fold(Element x, uint32_t top) const {
+  // x is not negative, and its top word is small. Adding top (t - 1) may carry, which counts as one more of the top.
+  static DEVICE Element narrow(Wide x) {
     Carry carry;
-    carry.multiply_add(x.word[0], x.word[1], top, f.constants.negated_modulus[0], true);
-    return {{x.word[0], x.word[1], carry.add(0, 0, false)}};
-  }
-
-  // x is not negative, and its top word is small.
-  DEVICE Element narrow(Wide x) const {
-    x = fold(Element::from(x.word), x.word[2]);
-    return Element::from(fold(Element::from(x.word), x.word[2]).word);
+    carry.add(x.word[1], x.word[2], true);
+    const uint32_t top = carry.add(x.word[2], 0, false);
+    Element sum;
+    split_words(join_words(x.word[0], x.word[1]) + join_words(0, top) - top, sum.word[0], sum.word[1]);
+    return sum;
   }
 
   // Register 0 is never shifted and reaches every output of a full round once, so it alone need carry the bias, 128 p,
@@ -241,12 +240,16 @@ struct Rounds<Goldilocks> {
     UNROLLED for (int j = 0; j < 1 << BITS; j++) x[j] = narrow(y[j]);
   }
 
-  // Twiddles and powers are plain.
+  // Twiddles and powers are plain. A product is above -2^35 and below 6 t^2, so that what a round shifts, at most the
+  // difference of two sums of eight, suits times_power_of_two, and the bias outweighs any sum of sixteen.
   DEVICE Wide times_twiddle(Element x, TwiddleRecord record, int j) const { return times_power(x, record.item<2>(j)); }
   DEVICE Element as_power(Element x) const { return f.from_montgomery(x); }
   DEVICE Wide times_power(Element x, Element power) const {
-    Words<4> product = Goldilocks::full_product(x, power);
-    return fold(Element::from(product.word), product.word[2]) - Wide{{product.word[3]}};
+    auto product = [&](int i, int k) { return uint64_t{x.word[i]} * power.word[k]; };
+    auto low = [&](int i, int k) { return int64_t{static_cast<uint32_t>(product(i, k))}; };
+    auto high = [&](int i, int k) { return static_cast<int64_t>(product(i, k) >> 32); };
+    const int64_t squares = high(0, 1) + high(1, 0) + low(1, 1);
+    return join(low(0, 0) - squares - high(1, 1), high(0, 0) + low(0, 1) + low(1, 0) + squares);
   }
   DEVICE Element ratio(Element power) const { return power; }
   DEVICE Element advance(Element power, Element by) const { return f.multiply(power, by); }

@@ -26,6 +26,21 @@ DEVICE bool register_exists(const transform_side &side, Coordinate first, uint32
   return exists_in(side, at, last_column);
 }
 
+// A bit for each register that has one.
+template <int Bits>
+DEVICE uint32_t existing_registers(const transform_side &side, Coordinate first, uint32_t last_column) {
+  auto exists = [&](int j) { return register_exists<Bits>(side, first, last_column, j); };
+  // Most often whole threads are missing, their column being one that does not exist.
+  constexpr int LAST = (1 << Bits) - 1;
+  const bool is_early = static_cast<int32_t>(first.column) < 0;
+  if (!warp_any(is_early ? weigh<Bits>(LAST, side.register_column) : exists(0) != exists(LAST))) return -exists(0);
+  uint32_t existing = 0;
+  ROLLED for (int high = 0; high <= LAST; high += 4) {
+    UNROLLED for (int j = 0; j < 4; j++) existing |= uint32_t{exists(high | j)} << j << high;
+  }
+  return existing;
+}
+
 // Calls access(j, register j's address, exists(j)).
 template <int Bits, class Exists, class Access>
 DEVICE void sweep_registers(const transform_side &side, char *address, Exists exists, Access access) {
@@ -35,25 +50,27 @@ DEVICE void sweep_registers(const transform_side &side, char *address, Exists ex
   }
 }
 
-// The same, by the cheapest sweep that suits the tile.
+// From a tile's corner to the thread's register 0, given its entry in the pass's map.
+DEVICE int64_t thread_offset(const transform_fold &fold, const transform_side &side, const Tile &tile, uint64_t entry) {
+  if (!fold.bits) return entry;
+  const Coordinate row = unfolding(fold, tile.corner.column | entry >> 56);
+  return (entry << 8 >> 8) + offset_of(side, {row.index, 0}) - row.column * side.column_pitch;
+}
+
+// Calls access as sweep_registers does, by the cheapest sweep that suits the tile.
 template <class F, class Access>
 DEVICE void for_elements(const transform_arguments &arguments, const transform_side &side, char *address,
                          bool has_holes, const Tile &tile, const uint8_t *thread_bit, Access access) {
   constexpr int BITS = REGISTER_BITS<F>;
-  auto sweep = [&](auto exists) { sweep_registers<BITS>(side, address, exists, access); };
   if (has_holes) {
-    const Coordinate first = tile.coordinate(thread_bit);
-    auto exists = [&](int j) { return register_exists<BITS>(side, first, arguments.last_column, j); };
-    // Most often whole threads are missing, past the last column.
-    const bool any = exists(0);
-    if (warp_any(any != exists((1 << BITS) - 1))) return sweep(exists);
-    return sweep([&](int) { return any; });
+    const uint32_t existing = existing_registers<BITS>(side, tile.coordinate(thread_bit), arguments.last_column);
+    return sweep_registers<BITS>(side, address, [&](int j) -> bool { return existing >> j & 1; }, access);
   }
   if constexpr (!TRANSFORM_IS_WIDE(F::BYTES)) {
     if (side.spacing)
       return sweep_spaced<BITS, TRANSFORM_LEAST_SPACING, TRANSFORM_MOST_SPACING>(side.spacing, address, access);
   }
-  sweep([](int) { return true; });
+  sweep_registers<BITS>(side, address, [](int) { return true; }, access);
 }
 
 template <class F, bool FromL2>
@@ -63,8 +80,10 @@ DEVICE void load_tile(const transform_arguments &arguments, const transform_pass
   // A narrow load leaves L1 to the twiddles, and has L2 fetch the rest of its line for the next tile. A wide one comes
   // back for the other half of its sector.
   constexpr Cache HINT = TRANSFORM_IS_WIDE(F::BYTES) ? Cache::Default : FromL2 ? Cache::SkipL1 : Cache::WholeLine;
-  for_elements<F>(arguments, pass.source, tile.source + map.source.get(), warp_any(tile.flags & Tile::SOURCE_HAS_HOLES),
-                  tile, pass.source_thread_bit, [&](int j, const char *address, bool exists) {
+  for_elements<F>(arguments, pass.source,
+                  tile.source + thread_offset(arguments.fold, pass.source, tile, map.source.get()),
+                  warp_any(tile.flags & Tile::SOURCE_HAS_HOLES), tile, pass.source_thread_bit,
+                  [&](int j, const char *address, bool exists) {
                     x[j] = exists ? Element::template load<HINT>(address) : Element{};
                   });
 }
@@ -72,8 +91,10 @@ DEVICE void load_tile(const transform_arguments &arguments, const transform_pass
 template <class F, Cache Hint>
 DEVICE void store_tile(const transform_arguments &arguments, const transform_pass &pass, const PassMap &map,
                        const Tile &tile, const Registers<F> &x) {
-  for_elements<F>(arguments, pass.target, tile.target + map.target.get(), warp_any(tile.flags & Tile::TARGET_HAS_HOLES),
-                  tile, pass.target_thread_bit, [&](int j, char *address, bool exists) {
+  for_elements<F>(arguments, pass.target,
+                  tile.target + thread_offset(arguments.fold, pass.target, tile, map.target.get()),
+                  warp_any(tile.flags & Tile::TARGET_HAS_HOLES), tile, pass.target_thread_bit,
+                  [&](int j, char *address, bool exists) {
                     if (exists) x[j].template store<Hint>(address);
                   });
 }

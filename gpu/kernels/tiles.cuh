@@ -27,18 +27,24 @@ DEVICE Coordinate coordinate_of(const uint8_t *thread_bit, unsigned thread) {
   return {static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
 }
 
+// The index bits of a folded column's row, and how many columns lie in the rows before it.
+DEVICE Coordinate unfolding(const transform_fold &fold, uint32_t column) {
+  const uint32_t row = high_product(2 * column, fold.reciprocal);
+  return {(fold.is_reversed ? reversed_word(row) >> (32 - fold.bits) : row) << fold.low, row * fold.columns};
+}
+
 struct alignas(16) Tile {
   enum : uint32_t { SECOND_PASS = 1, NONE = 2, NOT_READY = 4, SOURCE_HAS_HOLES = 8, TARGET_HAS_HOLES = 16 };
 
   char *source, *target;
   const char *ahead; // null, or a line for each thread to bring to L2
   Coordinate corner;
-  uint32_t group, flags;
+  uint32_t ticket, group, flags;
 
   // Of the calling thread's register 0.
   DEVICE Coordinate coordinate(const uint8_t *thread_bit) const {
     const Coordinate own = coordinate_of(thread_bit, thread_index());
-    return {corner.index | own.index, corner.column | own.column};
+    return {corner.index | own.index, corner.column + own.column};
   }
 };
 
@@ -52,13 +58,16 @@ struct ThreadSum {
 
 // What stays the same for a thread from tile to tile.
 struct PassMap {
-  ThreadSum<uint64_t> source, target;
+  ThreadSum<uint64_t> source, target; // an offset, with a folded column in the top byte
   struct {
     ThreadSum<uint32_t> slots; // to write in the low half, to read in the high
     ThreadSum<uint32_t> record;
   } exchanges[TRANSFORM_EXCHANGES];
 
-  DEVICE void draw(const transform_pass &pass, unsigned first_slot) {
+  DEVICE void draw(const transform_arguments &arguments, const transform_pass &pass) {
+    auto end = [&](const transform_side &side, Coordinate at) {
+      return offset_of(side, at) | (arguments.fold.bits ? uint64_t{at.column} << 56 : 0);
+    };
     constexpr unsigned ENDS = 1;
     // From the last warp down, as the first has a tile to announce.
     for (unsigned entry = block_threads() - 1 - thread_index();
@@ -66,12 +75,12 @@ struct PassMap {
       const unsigned row = entry / TRANSFORM_MAP_ENTRIES, part = entry % TRANSFORM_MAP_ENTRIES;
       const unsigned thread = part < 32 ? part : (part - 32) * 32;
       if (row < ENDS) {
-        source.parts[part] = offset_of(pass.source, coordinate_of(pass.source_thread_bit, thread));
-        target.parts[part] = offset_of(pass.target, coordinate_of(pass.target_thread_bit, thread));
+        source.parts[part] = end(pass.source, coordinate_of(pass.source_thread_bit, thread));
+        target.parts[part] = end(pass.target, coordinate_of(pass.target_thread_bit, thread));
         continue;
       }
       const transform_exchange &exchange = pass.exchanges[row - ENDS];
-      uint32_t slots = part < 32 ? 0 : first_slot * 0x10001, record = 0;
+      uint32_t slots = part < 32 ? 0 : arguments.first_slot * 0x10001, record = 0;
       UNROLLED for (int bit = TRANSFORM_MOST_THREAD_BITS - 1; bit >= 0; bit--) {
         const uint32_t set = thread >> bit & 1;
         slots += set * (exchange.slot[bit].write | uint32_t{exchange.slot[bit].read} << 16);
@@ -92,8 +101,8 @@ static_assert(sizeof(Board) == TRANSFORM_BOARD_BYTES(2));
 
 // Tickets keep neighbouring tiles together in time. And with them a block only waits for earlier tiles, which running
 // blocks hold, however few blocks can run. The first warp's results are joined by OR.
-DEVICE uint32_t take_ticket(const transform_arguments &arguments, uint32_t turn) {
-  if (!arguments.counters) return block_index() + turn * grid_blocks();
+DEVICE uint32_t take_ticket(const transform_arguments &arguments, uint32_t without_counters) {
+  if (!arguments.counters) return without_counters;
   return counter_take(arguments.counters, thread_index() == 0);
 }
 
@@ -106,10 +115,12 @@ DEVICE bool is_unfinished(const transform_arguments &arguments, uint32_t group) 
 }
 
 // The first warp does this together, each lane placing one bit of the tile's number.
+template <int Bytes>
 DEVICE void announce_tile(const transform_arguments &arguments, uint32_t ticket, Tile &announced) {
   if (warp_any(thread_index() >= 32)) return;
   ticket = warp_or(ticket);
   Tile tile = {};
+  tile.ticket = ticket;
   tile.group = ticket >> arguments.group_bits;
   bool second = false;
   if (arguments.lag && tile.group >= arguments.lag) {
@@ -128,7 +139,12 @@ DEVICE void announce_tile(const transform_arguments &arguments, uint32_t ticket,
   tile.corner = {warp_or(static_cast<uint32_t>(bit)), warp_or(static_cast<uint32_t>(bit >> 32)) | first_column};
   tile.source = pass.source.base + offset_of(pass.source, tile.corner);
   tile.target = pass.target.base + offset_of(pass.target, tile.corner);
-  const Coordinate last = {tile.corner.index | pass.tile_index, tile.corner.column | pass.tile_column};
+  const uint32_t early = (reinterpret_cast<uintptr_t>(tile.target) & arguments.phase_mask) / Bytes;
+  tile.corner.column -= early;
+  tile.source -= early * pass.source.column_pitch;
+  tile.target -= early * Bytes;
+  if (early > first_column) tile.flags = Tile::SOURCE_HAS_HOLES | Tile::TARGET_HAS_HOLES;
+  const Coordinate last = {tile.corner.index | pass.tile_index, tile.corner.column + pass.tile_column};
   if (!exists_in(pass.source, last, arguments.last_column)) tile.flags |= Tile::SOURCE_HAS_HOLES;
   if (!exists_in(pass.target, last, arguments.last_column)) tile.flags |= Tile::TARGET_HAS_HOLES;
   if (ticket >= arguments.tiles) {

@@ -52,7 +52,7 @@ struct RootNetwork {
     if (Which == 1 || (usual && twist.factor_count)) {
       twisted_round<true>(rounds, x, FULL, true, twist, work.index(EXCHANGE_BEFORE_ROUND), log_rows);
     } else if (usual) {
-      twisted_round<true>(rounds, x, FULL, false, twist, 0, 0);
+      twisted_round<false>(rounds, x, FULL, false, twist, 0, 0);
     } else if (opening.stages) {
       twisted_round<false>(rounds, x, opening.stages, twist.factor_count, twist, work.index(EXCHANGE_BEFORE_ROUND),
                            log_rows);

@@ -90,6 +90,13 @@ typedef struct transform_pass {
   uint8_t target_thread_bit[TRANSFORM_MOST_THREAD_BITS], outer_bit[32];
 } transform_pass;
 
+// Interleaved columns that would leave tiles part empty are folded: a coordinate's column then counts on through 2^bits
+// rows, which differ in that many index bits from `low` up. Only threads, never registers, take such column bits.
+typedef struct transform_fold {
+  uint32_t bits, low, is_reversed;
+  uint32_t columns, reciprocal; // 2^31 / columns, rounded up
+} transform_fold;
+
 // Tiles come in groups of 2^group_bits. A launch may fuse two passes, so that the second finds its input in L2: it
 // trails by `lag` groups, and a group of the second needs only the same group of the first.
 typedef struct transform_arguments {
@@ -104,6 +111,8 @@ typedef struct transform_arguments {
   uint32_t tiles, groups, lag; // a single pass has no lag
   uint32_t last_column, column_groups; // groups go through the columns first
   uint32_t dense_groups;               // how many are one piece of memory each, for fetching ahead
+  uint32_t phase_mask; // a tile starts as many columns early as clears these bits of its target's address
+  transform_fold fold;
   uint32_t first_slot;
   uint32_t circle_inverse_scale; // 2 / rows, or 0 for a forward circle FFT
   uint32_t group_bits, column_shift, log_rows;

@@ -18,8 +18,15 @@ struct TileWork {
     exchange_registers<F>(arguments, pass.exchanges[number], map.exchanges[number].slots.get(), x);
   }
   DEVICE uint32_t record(unsigned number) const { return map.exchanges[number].record.get(); }
-  // Of register 0 after an exchange, where the record is the thread's part of the index.
-  DEVICE uint32_t index(unsigned number) const { return tile.corner.index | record(number); }
+  // Of register 0 after an exchange, where the record is the thread's part of the index. A folded column stands
+  // there in place of its row.
+  DEVICE uint32_t index(unsigned number) const {
+    const transform_fold &fold = arguments.fold;
+    const uint32_t own = record(number);
+    if (!fold.bits) return tile.corner.index | own;
+    const uint32_t column = own >> fold.low & ((1u << fold.bits) - 1);
+    return tile.corner.index | (own ^ column << fold.low) | unfolding(fold, tile.corner.column | column).index;
+  }
 };
 
 // The block asks for its next ticket as late as it can without having to wait for the answer.
@@ -27,7 +34,7 @@ template <class F, int Which, class Network>
 DEVICE void transform_tile(const transform_arguments &arguments, const Network &network, Board &board, uint32_t turn) {
   const transform_pass &pass = arguments.passes[Which];
   const PassMap &map = board.maps[Which];
-  const Tile &tile = board.tiles[turn % 2];
+  const Tile &tile = board.tiles[turn];
   const TileWork<F> work = {arguments, pass, map, tile};
   Registers<F> x;
 
@@ -36,12 +43,12 @@ DEVICE void transform_tile(const transform_arguments &arguments, const Network &
   if (Which == 0 && pass.is_first) network.rounds.admit(x);
   network.template transform<Which>(work, x);
   if (pass.exchanges[EXCHANGE_BEFORE_STORE].wait_to_read) work.exchange(EXCHANGE_BEFORE_STORE, x);
-  const uint32_t ticket = take_ticket(arguments, turn + 1);
   if (pass.is_last) network.finish(work, x);
+  const uint32_t ticket = take_ticket(arguments, tile.ticket + grid_blocks());
   // What a second pass writes should make room in L2 for the first.
   store_tile<F, Which ? Cache::EvictFirst : Cache::SkipL1>(arguments, pass, map, tile, x);
-  Tile &next = board.tiles[(turn + 1) % 2];
-  announce_tile(arguments, ticket, next);
+  Tile &next = board.tiles[!turn];
+  announce_tile<F::BYTES>(arguments, ticket, next);
   if (TRANSFORM_FUSES(F::BYTES)) check_tile(arguments, next);
 }
 
@@ -49,15 +56,15 @@ template <class F, class Network>
 DEVICE void run_passes(const transform_arguments &arguments, const Network &network) {
   constexpr bool FUSES = TRANSFORM_FUSES(F::BYTES);
   Board &board = *static_cast<Board *>(shared_memory());
-  const uint32_t first_ticket = take_ticket(arguments, 0);
-  board.maps[0].draw(arguments.passes[0], arguments.first_slot);
-  if (FUSES && arguments.lag) board.maps[1].draw(arguments.passes[1], arguments.first_slot);
-  announce_tile(arguments, first_ticket, board.tiles[0]);
+  const uint32_t first_ticket = take_ticket(arguments, block_index());
+  board.maps[0].draw(arguments, arguments.passes[0]);
+  if (FUSES && arguments.lag) board.maps[1].draw(arguments, arguments.passes[1]);
+  announce_tile<F::BYTES>(arguments, first_ticket, board.tiles[0]);
   if (FUSES) check_tile(arguments, board.tiles[0]);
   block_barrier();
 
-  for (uint32_t turn = 0;; turn++) {
-    const Tile &tile = board.tiles[turn % 2];
+  for (uint32_t turn = 0;; turn = !turn) {
+    const Tile &tile = board.tiles[turn];
     if (warp_any(tile.flags & Tile::NONE)) return;
     if constexpr (FUSES) {
       if (warp_any(tile.flags & Tile::SECOND_PASS)) {
