@@ -281,8 +281,44 @@ static void nothing_disturbs_a_stream_capture(void **state) {
   assert_true(after.launches > before.launches);
   assert_int_equal(after.unsafe_calls, before.unsafe_calls);
   assert_int_equal(after.device_bytes, before.device_bytes);
+  assert_int_equal(live(&p), ZKPOLY_OK);
   end(&p);
   assert_int_equal(stand_in_count().unrelaxed_calls, unrelaxed);
+}
+
+static void only_freeing_memory_waits_for_the_device(void **state) {
+  (void)state;
+  static prover p;
+  begin(&p);
+  uint64_t waits = stand_in_count().device_waits;
+  assert_int_equal(set_up(&p), ZKPOLY_OK);
+  assert_int_equal(execute_on_device(&p, p.workspace), ZKPOLY_OK);
+  assert_int_equal(p.api->context_trim(p.context, NULL), ZKPOLY_OK);
+  p.api->plan_destroy(p.plans[PLAN_EVALUATE]);
+  p.plans[PLAN_EVALUATE] = NULL;
+  assert_int_equal(stand_in_count().device_waits, waits);
+  p.api->memory_free(p.context, &p.values);
+  assert_int_equal(stand_in_count().device_waits, waits + 1);
+  end(&p);
+  assert_left_nothing();
+}
+
+static void memory_stays_as_it_is_until_a_wait_succeeds(void **state) {
+  (void)state;
+  static prover p;
+  begin(&p);
+  assert_int_equal(set_up(&p), ZKPOLY_OK);
+  const zkpoly_buffer in_use = p.coefficients;
+  uint64_t bytes = stand_in_count().device_bytes;
+  stand_in_configure()->is_capturing = true;
+  p.api->memory_free(p.context, &p.coefficients);
+  assert_int_equal(stand_in_count().device_bytes, bytes);
+  assert_memory_equal(in_use.data, p.input, sizeof p.input);
+  stand_in_configure()->is_capturing = false;
+  assert_int_equal(p.api->context_trim(p.context, NULL), ZKPOLY_OK);
+  assert_int_equal(stand_in_count().device_bytes, bytes - in_use.bytes);
+  end(&p);
+  assert_left_nothing();
 }
 
 static void a_full_card_works_again_once_there_is_room(void **state) {
@@ -346,6 +382,8 @@ int main(void) {
       cmocka_unit_test_setup(the_hosts_own_device_stays_current_and_apart, reset),
       cmocka_unit_test_setup(a_buffer_must_be_what_it_claims, reset),
       cmocka_unit_test_setup(nothing_disturbs_a_stream_capture, reset),
+      cmocka_unit_test_setup(only_freeing_memory_waits_for_the_device, reset),
+      cmocka_unit_test_setup(memory_stays_as_it_is_until_a_wait_succeeds, reset),
       cmocka_unit_test_setup(a_full_card_works_again_once_there_is_room, reset),
       cmocka_unit_test_setup(memory_that_held_data_is_cleared, reset),
       cmocka_unit_test_setup(a_forked_child_gets_an_error_and_never_calls_the_driver, reset),

@@ -255,10 +255,14 @@ zkpoly_status gpu_free_bytes(backend *self, uint64_t *bytes, zkpoly_error *error
   return ZKPOLY_OK;
 }
 
+// While any other stream is being captured, CUDA allows the pool's calls only in the relaxed mode.
 zkpoly_status gpu_borrow(backend *self, uint64_t bytes, void *stream, void **memory, zkpoly_error *error) {
   gpu_device *device = gpu_of(self);
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  TRY(GPU_CALL(device, "relax the capture mode", error, exchange_capture_mode, &mode));
   CUdeviceptr address = 0;
   CUresult result = device->cuda.pool_allocate(&address, larger(bytes, 1), device->pool, stream);
+  (void)device->cuda.exchange_capture_mode(&mode);
   TRY(check_allocation(device, result, ZKPOLY_SPACE_DEVICE, bytes, error));
   *memory = device_pointer(address);
   return ZKPOLY_OK;
@@ -267,9 +271,12 @@ zkpoly_status gpu_borrow(backend *self, uint64_t bytes, void *stream, void **mem
 void gpu_give_back(backend *self, void *memory, void *stream) {
   if (!memory) return;
   gpu_device *device = gpu_of(self);
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  const bool relaxed = device->cuda.exchange_capture_mode(&mode) == CUDA_SUCCESS;
   pthread_mutex_lock(&device->trimming);
   (void)device->cuda.pool_free(device_address(memory), stream);
   pthread_mutex_unlock(&device->trimming);
+  if (relaxed) (void)device->cuda.exchange_capture_mode(&mode);
 }
 
 zkpoly_status gpu_copy(backend *self, const copy_region *region, void *stream, zkpoly_error *error) {

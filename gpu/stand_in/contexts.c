@@ -38,6 +38,7 @@ __attribute__((constructor)) void stand_in_reset(void) {
       .fail_call = setting("ZKPOLY_STAND_IN_FAIL_CALL", 0),
       .fail_result = setting("ZKPOLY_STAND_IN_FAIL_RESULT", CUDA_ERROR_OUT_OF_MEMORY),
       .seed = setting("ZKPOLY_STAND_IN_SEED", 1),
+      .is_capturing = setting("ZKPOLY_STAND_IN_IS_CAPTURING", 0),
   };
   lasting_failure = CUDA_SUCCESS;
 }
@@ -109,7 +110,8 @@ STAND_IN_EXPORT CUresult cuGetProcAddress_v2(const char *symbol, void **pfn, int
     void *address;
   } calls[] = {
 #define CALL_ROW(member, symbol, version) {#symbol, version, (void *)stand_in_##member},
-      DRIVER_CALLS(CALL_ROW){"cuCtxGetCurrent", 4000, (void *)get_current}};
+      DRIVER_CALLS(CALL_ROW)
+          CALL_ROW(parameter_info, cuFuncGetParamInfo, 12040){"cuCtxGetCurrent", 4000, (void *)get_current}};
   if (flags != CU_GET_PROC_ADDRESS_LEGACY_STREAM || symbolStatus) return CUDA_ERROR_NOT_SUPPORTED;
   *pfn = NULL;
   for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
@@ -223,7 +225,7 @@ CUresult stand_in_context_pop(CUcontext *context) {
 CUresult stand_in_context_synchronize(void) {
   BEGIN(MAY_FAIL | IN_CONTEXT | UNSAFE);
   counts.device_waits++;
-  return CUDA_SUCCESS;
+  return settings.is_capturing ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS;
 }
 
 CUresult stand_in_exchange_capture_mode(CUstreamCaptureMode *mode) {

@@ -213,13 +213,13 @@ CUresult stand_in_pool_trim(CUmemoryPool pool, size_t kept) {
 }
 
 CUresult stand_in_pool_allocate(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream) {
-  BEGIN(MAY_FAIL | IN_CONTEXT);
+  BEGIN(MAY_FAIL | IN_CONTEXT | UNSAFE);
   if (check_stream(stream) != CUDA_SUCCESS) return CUDA_ERROR_INVALID_HANDLE;
   return create(bytes, CU_MEMORYTYPE_DEVICE, pool, address);
 }
 
 CUresult stand_in_pool_free(CUdeviceptr address, CUstream stream) {
-  BEGIN(0);
+  BEGIN(UNSAFE);
   if (check_stream(stream) != CUDA_SUCCESS) return CUDA_ERROR_INVALID_HANDLE;
   return destroy(address, CU_MEMORYTYPE_DEVICE);
 }

@@ -23,6 +23,7 @@ typedef struct stand_in_settings {
   uint64_t fail_call;          // the call of this number, counted from 1, fails; 0 for none
   uint64_t fail_result;        // with this CUresult: 2, out of memory. From 700 to 719 it lasts, as on a GPU.
   uint64_t seed;               // of the order of threads and blocks
+  uint64_t is_capturing;       // 0; otherwise a wait for the whole device fails, as during a stream capture
 } stand_in_settings;
 
 typedef struct stand_in_counts {
