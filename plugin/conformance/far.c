@@ -46,11 +46,11 @@ static void spread_over(const trial *t, operand role, zkpoly_buffer room, spread
 
 static void run_far_apart(trial *t, uint8_t *arena) {
   const uint32_t operation = t->problem->recipe.operation;
-  spread far[OPERAND_COUNT] = {[INPUT] = {&t->args.input, &t->desc.input},
-                               [SECOND] = {&t->args.second, &t->desc.input},
-                               [THIRD] = {&t->args.third, &t->desc.input},
-                               [OUTPUT] = {&t->args.output, &t->desc.output},
-                               [COEFFICIENTS] = {&t->args.coefficients, &t->desc.coefficients}};
+  spread far[OPERAND_COUNT] = {[INPUT] = {.argument = &t->args.input, .view = &t->desc.input},
+                               [SECOND] = {.argument = &t->args.second, .view = &t->desc.input},
+                               [THIRD] = {.argument = &t->args.third, .view = &t->desc.input},
+                               [OUTPUT] = {.argument = &t->args.output, .view = &t->desc.output},
+                               [COEFFICIENTS] = {.argument = &t->args.coefficients, .view = &t->desc.coefficients}};
   if (operation == ZKPOLY_OP_EVALUATE || operation == ZKPOLY_OP_QUOTIENT) far[OUTPUT].view = NULL;
   operand roles[OPERAND_COUNT];
   unsigned count = 0;
@@ -96,6 +96,7 @@ static void check_all_far(task *t, uint8_t *arena) {
   for (uint64_t index = 0; index < OPERATION_COUNT * BY_EFFORT(0, 4, 6, 12); index++) {
     check_far(t, recipe_in_rotation(&t->dice, index, 10), true, arena);
   }
+  for (uint64_t index = 0; index < 12; index++) check_far(t, recipe_on_circle(&t->dice, index, 12), true, arena);
   // Transforms of several passes, and then the same with so many rows that they are far apart too.
   for (uint64_t index = 0; index < 4ULL * WIDTH_SPECIMENS; index++) {
     const specimen *s = specimen_at(index % WIDTH_SPECIMENS);

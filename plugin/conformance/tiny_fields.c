@@ -24,7 +24,7 @@ static void inputs_task(task *t) {
   problem p = chosen_problem(&t->dice, s, exhausted[t->index].operation, length, columns);
   for (uint64_t column = 0; column < columns; column++) {
     for (uint64_t digit = 0, rest = column; digit < digits; digit++, rest /= prime) {
-      *batch_at(&p.operands[digit < length ? INPUT : SECOND], digit % length, column) = rest % prime;
+      *batch_at(&p.operands[digit < length ? INPUT : SECOND], digit < length ? digit : 0, column) = rest % prime;
     }
   }
   check_chosen(t, &p, BY_EFFORT(0, 1, 2, 4));
