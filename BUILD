@@ -39,6 +39,8 @@ archive(
     testonly = True,
     files = INSTALLED_FILES | {
         "//plugin/conformance": "tests",
+        "//plugin/hosting": "tests",
+        "//plugin/tour": "tests",
         "//prover_glue/c:examples": "tests",
         "//tools/cli:compute_test": "tests",
         "//tools/package:licenses/cmocka.txt": "share/licenses/zkpoly",

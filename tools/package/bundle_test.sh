@@ -8,7 +8,7 @@ cd "$TEST_TMPDIR"
 run_tests() { env -i PATH=/usr/bin:/bin TMPDIR="$PWD" CUDA_VISIBLE_DEVICES= "$@" | tee log; }
 
 run_tests ZKPOLY_BACKEND=cpu zkpoly/run_tests.sh ntt_example stark_example groth16_example compute_test
-[ "$(tail -n 1 log)" = "9 passed, 0 failed" ]
+[[ $(tail -n 1 log) =~ ^[1-9][0-9]\ passed,\ 0\ failed$ ]]
 
 run_tests ZKPOLY_BACKEND=cpu ZKPOLY_LEVEL=sample zkpoly/run_tests.sh conformance
 grep -q "^\[       OK \]" log
