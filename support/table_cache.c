@@ -1,9 +1,9 @@
 #include "support/table_cache.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/cache_lock.h"
 #include "support/failure.h"
 
 typedef struct entry {
@@ -18,16 +18,20 @@ typedef struct entry {
 struct table_cache {
   void *owner;
   table_destroyer destroy;
-  pthread_mutex_t lock; // held while building, so that a table is built once; recursive, so that one can use another
+  cache_lock lock; // held while building, so that a table is built once; a builder may take it again
   entry *entries;
 };
 
 zkpoly_status table_cache_create(void *owner, table_destroyer destroy, table_cache **cache, zkpoly_error *error) {
   table_cache *created = malloc(sizeof *created);
   if (!created) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "no host memory for the table cache");
-  *created = (table_cache){.owner = owner, .destroy = destroy, .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
+  *created = (table_cache){.owner = owner, .destroy = destroy};
   *cache = created;
   return ZKPOLY_OK;
+}
+
+static void take_lock(table_cache *cache) {
+  if (cache_lock_take(&cache->lock)) cache->entries = NULL;
 }
 
 static void remove_entry(table_cache *cache, entry **link) {
@@ -39,8 +43,9 @@ static void remove_entry(table_cache *cache, entry **link) {
 
 void table_cache_destroy(table_cache *cache) {
   if (!cache) return;
+  take_lock(cache);
   while (cache->entries) remove_entry(cache, &cache->entries);
-  (void)pthread_mutex_destroy(&cache->lock);
+  cache_lock_release(&cache->lock);
   free(cache);
 }
 
@@ -66,28 +71,28 @@ static zkpoly_status find_or_build(table_cache *cache, table_builder build, cons
 
 zkpoly_status table_acquire(table_cache *cache, table_builder build, const void *key, size_t key_bytes, void **table,
                             zkpoly_error *error) {
-  (void)pthread_mutex_lock(&cache->lock);
+  take_lock(cache);
   entry *found = NULL;
   zkpoly_status status = find_or_build(cache, build, key, key_bytes, &found, error);
   if (status == ZKPOLY_OK) {
     found->users++;
     *table = found->table;
   }
-  (void)pthread_mutex_unlock(&cache->lock);
+  cache_lock_release(&cache->lock);
   return status;
 }
 
 void table_release(table_cache *cache, const void *table) {
   if (!table) return;
-  (void)pthread_mutex_lock(&cache->lock);
+  take_lock(cache);
   for (entry *known = cache->entries; known; known = known->next) {
     if (known->table == table) known->users--;
   }
-  (void)pthread_mutex_unlock(&cache->lock);
+  cache_lock_release(&cache->lock);
 }
 
 void table_cache_trim(table_cache *cache) {
-  (void)pthread_mutex_lock(&cache->lock);
+  take_lock(cache);
   for (entry **link = &cache->entries; *link;) {
     if ((*link)->users) {
       link = &(*link)->next;
@@ -95,13 +100,13 @@ void table_cache_trim(table_cache *cache) {
       remove_entry(cache, link);
     }
   }
-  (void)pthread_mutex_unlock(&cache->lock);
+  cache_lock_release(&cache->lock);
 }
 
 uint64_t table_cache_bytes(table_cache *cache) {
   uint64_t bytes = 0;
-  (void)pthread_mutex_lock(&cache->lock);
+  take_lock(cache);
   for (const entry *known = cache->entries; known; known = known->next) bytes += known->bytes;
-  (void)pthread_mutex_unlock(&cache->lock);
+  cache_lock_release(&cache->lock);
   return bytes;
 }

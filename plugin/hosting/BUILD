@@ -1,4 +1,4 @@
-load("//gpu/stand_in:stand_in.bzl", "STAND_IN_DATA", "STAND_IN_ENV")
+load("//gpu/stand_in:stand_in.bzl", "SAMPLE_WIDTHS_DATA", "SAMPLE_WIDTHS_ENV", "STAND_IN_DATA", "STAND_IN_ENV")
 load("//tools/bazel:c.bzl", "c_binary", "c_library", "c_test")
 
 package(default_testonly = True)
@@ -52,6 +52,8 @@ c_binary(
 c_test(
     name = "failures_test",
     srcs = ["failures_test.c"],
+    data = SAMPLE_WIDTHS_DATA,
+    env = SAMPLE_WIDTHS_ENV,
     linkopts = ["-Wl,--wrap=" + function for function in [
         "aligned_alloc",
         "calloc",

@@ -143,6 +143,7 @@ static const life lives[] = {
      .backend = ZKPOLY_BACKEND_CUDA},
     {{"babybear", ZKPOLY_OP_EXTEND, 6, 2, .from_values = true}, ZKPOLY_BACKEND_CUDA, .is_verified = true},
     {{"bn254", ZKPOLY_OP_NTT, .log_length = 9, .batch = 3}, .backend = ZKPOLY_BACKEND_CUDA},
+    {{NULL, ZKPOLY_OP_INVERT, .log_length = 2, .batch = 1}, .backend = ZKPOLY_BACKEND_CUDA},
     {{"babybear", ZKPOLY_OP_QUOTIENT, 4, 2, .degree = 5}, .backend = ZKPOLY_BACKEND_CUDA},
     {{"koalabear", ZKPOLY_OP_EVALUATE, 6, 3, 4, 2, 3, .from_values = true}, .backend = ZKPOLY_BACKEND_CUDA},
     {{"babybear", ZKPOLY_OP_NTT, .log_length = 5, .batch = 2}, ZKPOLY_BACKEND_AUTO, .on_host = true},
@@ -190,6 +191,8 @@ static void nothing_freed_holds_the_input(void **state) {
 
 int main(void) {
   stand_in_configure()->devices = 2;
+  const char *scratch = getenv("TEST_TMPDIR");
+  if (!scratch || setenv("XDG_CACHE_HOME", scratch, 1) != 0) return EXIT_FAILURE;
   const struct CMUnitTest tests[] = {cmocka_unit_test(any_request_may_fail_once),
                                      cmocka_unit_test(every_request_may_fail_from_any_on),
                                      cmocka_unit_test(nothing_freed_holds_the_input)};

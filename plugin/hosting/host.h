@@ -69,21 +69,22 @@ void on_threads(unsigned count, void (*body)(unsigned index, void *shared), void
 void check_in_child(const char *name);
 
 // Tests named alone_* measure or fill the whole device, so nothing else may use it meanwhile.
-#define HOSTING_TESTS(X)                        \
-  X(one_plan_serves_many_streams_and_threads)   \
-  X(contexts_with_different_roots_are_apart)    \
-  X(threads_race_to_fill_a_cold_context)        \
-  X(the_current_context_is_left_as_it_was)      \
-  X(objects_may_be_destroyed_with_work_pending) \
-  X(a_stream_capture_of_the_hosts_survives)     \
-  X(freeing_during_a_capture_harms_no_result)   \
-  X(the_library_may_be_loaded_again_and_again)  \
-  X(two_copies_work_in_one_process)             \
-  X(a_forked_child_computes_or_is_refused)      \
-  X(the_process_may_exit_with_work_in_flight)   \
-  X(a_hidden_device_is_reported)                \
-  X(a_lost_device_is_reported)                  \
-  X(alone_a_full_card_works_once_there_is_room) \
+#define HOSTING_TESTS(X)                            \
+  X(one_plan_serves_many_streams_and_threads)       \
+  X(contexts_with_different_roots_are_apart)        \
+  X(threads_race_to_fill_a_cold_context)            \
+  X(the_current_context_is_left_as_it_was)          \
+  X(objects_may_be_destroyed_with_work_pending)     \
+  X(a_stream_capture_of_the_hosts_survives)         \
+  X(freeing_during_a_capture_harms_no_result)       \
+  X(the_library_may_be_loaded_again_and_again)      \
+  X(two_copies_work_in_one_process)                 \
+  X(a_forked_child_computes_or_is_refused)          \
+  X(a_fork_during_another_threads_call_never_hangs) \
+  X(the_process_may_exit_with_work_in_flight)       \
+  X(a_hidden_device_is_reported)                    \
+  X(a_lost_device_is_reported)                      \
+  X(alone_a_full_card_works_once_there_is_room)     \
   X(alone_cycles_give_one_digest_and_flat_memory)
 
 #define HOSTING_CHILDREN(X) X(exit_with_work_in_flight) X(hide_the_device) X(lose_the_device)

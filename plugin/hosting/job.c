@@ -90,6 +90,8 @@ zkpoly_status job_open(hosted_job *job, const job_shape *shape) {
   job->plan = NULL;
   job->args = (zkpoly_execute_args){.size = sizeof job->args, .stream = job->stream};
   zkpoly_field_desc desc = {.size = sizeof desc, .name = shape->field, .degree = shape->degree};
+  const uint32_t full_prime = 0xfff00001;
+  if (!shape->field) desc.modulus = (zkpoly_scalar){&full_prime, sizeof full_prime};
   zkpoly_field *field = NULL;
   TRY(api->field_create(&desc, &field, &job->error));
   zkpoly_status status = plan(job, shape, field);

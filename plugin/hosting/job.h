@@ -8,7 +8,7 @@
 
 // The data, and so the digest, follow from this alone.
 typedef struct job_shape {
-  const char *field;
+  const char *field; // null for a 32-bit prime, whose kernels are compiled at run time
   uint32_t operation;
   unsigned log_length;
   uint64_t batch;

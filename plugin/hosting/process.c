@@ -2,6 +2,8 @@
 #include <cmocka.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -64,6 +66,13 @@ void two_copies_work_in_one_process(void **state) {
   for (unsigned i = 0; i < 2; i++) leave_context(&jobs[i]);
 }
 
+// ThreadSanitizer cannot follow the child of a process that has threads.
+static void require_fork(void) {
+#ifdef __SANITIZE_THREAD__
+  skip();
+#endif
+}
+
 static void go_on_after_fork(hosted_job *job, uint64_t expected) {
   (void)alarm(FORK_SECONDS);
   const bool on_cpu = host.backend == ZKPOLY_BACKEND_CPU;
@@ -82,6 +91,7 @@ static void go_on_after_fork(hosted_job *job, uint64_t expected) {
 
 void a_forked_child_computes_or_is_refused(void **state) {
   (void)state;
+  require_fork();
   const uint64_t expected = expected_digest(&threaded);
   hosted_job job = job_in(NULL);
   CHECK_OK(&job, job_open(&job, &threaded));
@@ -94,6 +104,57 @@ void a_forked_child_computes_or_is_refused(void **state) {
   check_result(&job, expected);
   job_close(&job);
   leave_context(&job);
+}
+
+enum { BUSY_FORKS = 20 };
+
+typedef struct busy_context {
+  zkpoly_context *context;
+  uint64_t expected;
+  atomic_uint rounds;
+  atomic_bool is_over;
+} busy_context;
+
+// Building its table takes much of the time of planning it.
+static const job_shape tabled = {"mersenne31", ZKPOLY_OP_NTT, .log_length = 15, .batch = 1, .on_circle = true};
+
+static void use_what_was_busy(const busy_context *busy) {
+  (void)alarm(FORK_SECONDS);
+  hosted_job job = {.api = host.api, .context = busy->context};
+  if (host.backend == ZKPOLY_BACKEND_CPU) {
+    check_run(&job, &tabled, busy->expected);
+  } else {
+    CHECK_JOB(&job, job_run(&job, &tabled, &(uint64_t){0}), ZKPOLY_WRONG_CONTEXT);
+  }
+  (void)host.api->context_trim(job.context, NULL);
+  leave_context(&job);
+  _exit(EXIT_SUCCESS);
+}
+
+static void plan_or_fork(unsigned index, void *shared) {
+  busy_context *busy = shared;
+  for (hosted_job job = {.api = host.api, .context = busy->context}; index && !busy->is_over; busy->rounds++) {
+    CHECK_OK(&job, job_open(&job, &tabled));
+    job_close(&job);
+    CHECK_OK(&job, host.api->context_trim(job.context, &job.error));
+  }
+  for (unsigned turn = 0; !index && turn < BUSY_FORKS; turn++) {
+    while (busy->rounds <= turn) (void)sched_yield();
+    const pid_t child = fork();
+    if (!child) use_what_was_busy(busy);
+    int status = -1;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+  }
+  busy->is_over = true;
+}
+
+void a_fork_during_another_threads_call_never_hangs(void **state) {
+  (void)state;
+  require_fork();
+  hosted_job owner = job_in(NULL);
+  busy_context busy = {.context = owner.context, .expected = expected_digest(&tabled)};
+  on_threads(2, plan_or_fork, &busy);
+  leave_context(&owner);
 }
 
 // Here the plugin is the first to start CUDA, and nothing is destroyed.
