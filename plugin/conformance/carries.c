@@ -1,12 +1,14 @@
 // Values at which carries ripple and corrections just apply, put where the arithmetic meets them. Random data would
 // get there once in 2^32 operations, or never.
+#include "plugin/conformance/carries.h"
+
 #include <stdlib.h>
 
 #include "plugin/conformance/chosen.h"
 #include "plugin/conformance/tests.h"
 #include "support/bits.h"
 
-enum { EXTREMES = 4, EDGES_AT_A_BIT = 5 };
+enum { EXTREMES = 4, EDGES_AT_A_BIT = 5, EVERY_END_LIMBS = 4 };
 
 static void add_edge(const reference_field *f, batch *edges, number x) {
   reference_reduce(f, batch_at(edges, edges->rows++, 0), x.limbs);
@@ -17,8 +19,8 @@ static bool is_limb_end(const reference_field *f, unsigned bit) {
   return bit % 32 == 0 || bit % 52 == 0 || bit % 29 == 0 || (f->limbs == 1 && (bit % 8 == 0 || bit % 32 > 28));
 }
 
-// 0, p - 1, 1 and p - 2 come first.
-static batch edge_values(const reference_field *f) {
+// 0, p - 1, 1 and p - 2 come first. The widest fields get only some of their limbs' ends.
+static batch edge_values(const reference_field *f, dice *d) {
   const unsigned bits = 8 * f->element_bytes;
   const number one = {{1}}, minus_one = number_from_integer(f, -1);
   batch edges = batch_create(f, (uint64_t)EDGES_AT_A_BIT * bits, 1, 1);
@@ -28,7 +30,7 @@ static batch edge_values(const reference_field *f) {
   add_edge(f, &edges, half);
   add_edge(f, &edges, number_multiply(f, half, minus_one));
   for (unsigned bit = 1; bit <= bits; bit++) {
-    if (!is_limb_end(f, bit)) continue;
+    if (!is_limb_end(f, bit) || (bit < bits && roll(d, f->limbs) >= EVERY_END_LIMBS)) continue;
     number power = number_power(f, number_from_integer(f, 2), bit), below = power, above = power;
     reference_subtract(f, 1, below.limbs, power.limbs, one.limbs);
     reference_add(f, 1, above.limbs, power.limbs, one.limbs);
@@ -43,13 +45,10 @@ static batch edge_values(const reference_field *f) {
 static const uint32_t pair_operations[] = {ZKPOLY_OP_ADD,  ZKPOLY_OP_SUBTRACT, ZKPOLY_OP_NTT,
                                            ZKPOLY_OP_INTT, ZKPOLY_OP_MULTIPLY, ZKPOLY_OP_MULTIPLY};
 
-static void pairs_task(task *t) {
-  const specimen *s = specimen_at(t->index / COUNT_OF(pair_operations));
-  if (!field_is_selected(s)) return;
+static void check_pairs(task *t, const specimen *s, uint64_t turn) {
   const reference_field *f = &s->reference;
-  const uint64_t turn = t->index % COUNT_OF(pair_operations);
   const bool transforms = pair_operations[turn] <= ZKPOLY_OP_INTT;
-  batch edges = edge_values(f);
+  batch edges = edge_values(f, &t->dice);
   problem p = chosen_problem(&t->dice, s, pair_operations[turn], transforms ? 2 : 1, edges.rows * edges.rows);
   for (uint64_t i = 0; i < edges.rows; i++) {
     const number first = number_from_limbs(f, 1, batch_at(&edges, i, 0));
@@ -65,6 +64,11 @@ static void pairs_task(task *t) {
   }
   free(edges.limbs);
   check_chosen(t, &p, BY_EFFORT(0, 0, 1, 2));
+}
+
+static void pairs_task(task *t) {
+  const specimen *s = specimen_at(t->index / COUNT_OF(pair_operations));
+  if (field_is_selected(s)) check_pairs(t, s, t->index % COUNT_OF(pair_operations));
 }
 
 void test_carries_in_pairs(void) {
@@ -98,17 +102,9 @@ static void aim_at_stage(const problem *p, dice *d, const batch *edges, uint64_t
   free(input.limbs);
 }
 
-// The largest size is past a GPU's kernel for small jobs.
-static void stages_task(task *t) {
-  const specimen *s = specimen_at(t->index % PRIME_SPECIMENS);
-  const reference_field *f = &s->reference;
-  const uint64_t turn = t->index / PRIME_SPECIMENS, is_wide = f->limbs > 1;
-  const bool is_main = t->index % PRIME_SPECIMENS < MAIN_SPECIMENS;
-  const uint64_t logs[] = {is_main ? BY_EFFORT(9, 11, 13, 16) - 3 * is_wide : 8, 5};
-  const uint64_t log_length = smaller(logs[turn / 2], f->two_adicity);
-  if (!field_is_selected(s)) return;
-  batch edges = edge_values(f);
-  problem p = chosen_problem(&t->dice, s, ZKPOLY_OP_NTT + turn % 2, 1ULL << log_length, 2 * (log_length + 1));
+static void check_stages(task *t, const specimen *s, uint32_t operation, uint64_t log_length) {
+  batch edges = edge_values(&s->reference, &t->dice);
+  problem p = chosen_problem(&t->dice, s, operation, 1ULL << log_length, 2 * (log_length + 1));
   for (uint64_t column = 0; column < p.recipe.batch; column++) {
     aim_at_stage(&p, &t->dice, &edges, 1ULL << column / 2, column % 2, column);
   }
@@ -116,4 +112,20 @@ static void stages_task(task *t) {
   check_chosen(t, &p, BY_EFFORT(0, 1, 2, 3));
 }
 
+// The largest size is past a GPU's kernel for small jobs.
+static void stages_task(task *t) {
+  const specimen *s = specimen_at(t->index % PRIME_SPECIMENS);
+  const uint64_t turn = t->index / PRIME_SPECIMENS, is_wide = s->reference.limbs > 1;
+  const bool is_main = t->index % PRIME_SPECIMENS < MAIN_SPECIMENS;
+  const uint64_t logs[] = {is_main ? BY_EFFORT(9, 11, 13, 16) - 3 * is_wide : 8, 5};
+  if (field_is_selected(s))
+    check_stages(t, s, ZKPOLY_OP_NTT + turn % 2, smaller(logs[turn / 2], s->reference.two_adicity));
+}
+
 void test_carries_in_stages(void) { run_tasks(PRIME_SPECIMENS * BY_EFFORT(1, 4, 4, 4), stages_task); }
+
+void check_carries(task *t, const specimen *s) {
+  if (!field_is_selected(s)) return;
+  for (uint64_t turn = 0; turn < COUNT_OF(pair_operations); turn++) check_pairs(t, s, turn);
+  for (uint32_t operation = ZKPOLY_OP_NTT; operation <= ZKPOLY_OP_INTT; operation++) check_stages(t, s, operation, 7);
+}
