@@ -6,7 +6,10 @@ fuzz_test(
         "*.c",
         "*.h",
     ]),
-    env = {"ZKPOLY_STAND_IN_MEMORY_MB": "64"},
+    env = {
+        "ZKPOLY_NVRTC": "/nonexistent",
+        "ZKPOLY_STAND_IN_MEMORY_MB": "64",
+    },
     runs = 5000,
     deps = [
         "//gpu",

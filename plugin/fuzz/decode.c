@@ -73,7 +73,7 @@ const zkpoly_context_desc *take_context(source *s) {
 
 const zkpoly_field_desc *take_field(source *s, const zkpoly_api *api) {
   zkpoly_field_desc desc = {.form = (uint32_t)take_or(s, take_choice(s))};
-  desc.name = api->field_name(take_byte(s) % 16);
+  desc.name = take_byte(s) % 8 == 7 ? "mersenne31" : api->field_name(take_byte(s) % 13);
   if (take_rarity(s)) {
     const uint8_t length = take_byte(s);
     char *name = keep(s, length + 1U);
@@ -109,7 +109,7 @@ static void take_pairs(source *s, zkpoly_plan_desc *desc) {
 zkpoly_plan_desc take_plan(source *s, const zkpoly_field *field, const zkpoly_field_info *info) {
   zkpoly_plan_desc desc = {.field = field, .operation = (uint32_t)take_or(s, 1 + take_byte(s) % ZKPOLY_OP_REORDER)};
   const bool extends = desc.operation == ZKPOLY_OP_EXTEND, evaluates = desc.operation == ZKPOLY_OP_EVALUATE;
-  const bool on_circle = info->two_adicity == 1 && desc.operation <= ZKPOLY_OP_EVALUATE && take_choice(s);
+  const bool on_circle = info->two_adicity == 1 && desc.operation <= ZKPOLY_OP_EVALUATE && !take_rarity(s);
   desc.flags = take_or(s, extends || evaluates ? take_byte(s) % (extends ? 4 : 2) : 0);
   if (on_circle) desc.flags |= ZKPOLY_PLAN_CIRCLE;
   desc.length = take_or(s, UINT64_C(1) << take_byte(s) % (take_choice(s) ? 36 : 9));

@@ -101,8 +101,9 @@ static void plan_and_execute(source *s, zkpoly_context *context, const zkpoly_fi
   if (API->field_info(made, &info, NULL) != ZKPOLY_OK) abort();
   const zkpoly_plan_desc desc = take_plan(s, made, &info);
   succeeded(API->field_root(made, desc.length, root, info.element_bytes, &error));
-  for (unsigned i = 0; !is_small(&desc) && i < context->device_count; i++) {
-    gpu_of(context->devices[i]->gpu)->cuda.launch = launch_nothing;
+  for (unsigned i = 0; i < context->device_count; i++) {
+    context->devices[i]->tune.piece_bytes = 1 << 12; // pinned memory is slow to poison and to clear
+    if (!is_small(&desc)) gpu_of(context->devices[i]->gpu)->cuda.launch = launch_nothing;
   }
   zkpoly_plan *plan = NULL;
   if (succeeded(API->plan_create(context, take_sized(s, &desc, sizeof desc), &plan, &error)) && is_small(&desc)) {

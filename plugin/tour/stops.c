@@ -17,6 +17,7 @@ static recipe draw_long_transform(dice *d) {
 
 static recipe draw_recipe(dice *d, uint64_t turn) {
   const specimen *prime = specimen_at(roll(d, WIDTH_SPECIMENS)), *any = typical_specimen(roll(d, TYPICAL_SPECIMENS));
+  if (one_in(d, 4)) any = specimen_at(PRIME_SPECIMENS + roll(d, ALL_SPECIMENS - PRIME_SPECIMENS));
   if (turn % 10 == 0) return draw_long_transform(d);
   if (turn % 10 == 1) return recipe_on_circle(d, roll(d, 12), 15);
   if (turn % 10 < 5) return recipe_draw(d, prime, draw_transform(d), 15);
