@@ -130,7 +130,6 @@ zkpoly_status api_context_create(const zkpoly_context_desc *desc, zkpoly_context
 
   zkpoly_context *created = NULL;
   TRY(allocate_zeroed(sizeof *created, (void **)&created, error));
-  created->plans.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
   created->memory_budget = ours.memory_budget;
   created->verifies = ours.flags & ZKPOLY_CONTEXT_VERIFY;
   zkpoly_status status = open_backends(created, &ours, error);

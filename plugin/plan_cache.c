@@ -18,6 +18,10 @@ void plan_key_fill(plan_key *key, const zkpoly_plan_desc *desc, const plan_shape
   memcpy(&key->tune, tune, sizeof *tune);
 }
 
+static void take_lock(plan_cache *cache) {
+  if (cache_lock_take(&cache->lock)) memset(cache->plans, 0, sizeof cache->plans);
+}
+
 // Returns what was at `place`, whose predecessors move back.
 static zkpoly_plan *put_first(plan_cache *cache, zkpoly_plan *plan, size_t place) {
   zkpoly_plan *displaced = cache->plans[place];
@@ -29,30 +33,30 @@ static zkpoly_plan *put_first(plan_cache *cache, zkpoly_plan *plan, size_t place
 
 zkpoly_plan *plan_cache_find(plan_cache *cache, const plan_key *key, const field *f) {
   zkpoly_plan *found = NULL;
-  pthread_mutex_lock(&cache->lock);
+  take_lock(cache);
   for (size_t i = 0; !found && i < CACHED_PLANS && cache->plans[i]; i++) {
     zkpoly_plan *plan = cache->plans[i];
     if (same_bytes(&plan->key, key, sizeof *key) && same_bytes(&plan->field, f, sizeof *f))
       found = put_first(cache, plan, i);
   }
-  pthread_mutex_unlock(&cache->lock);
+  cache_lock_release(&cache->lock);
   return found;
 }
 
 void plan_cache_add(plan_cache *cache, zkpoly_plan *plan) {
-  pthread_mutex_lock(&cache->lock);
+  take_lock(cache);
   zkpoly_plan *oldest = put_first(cache, plan, CACHED_PLANS - 1);
-  pthread_mutex_unlock(&cache->lock);
+  cache_lock_release(&cache->lock);
   api_plan_destroy(oldest);
 }
 
 void plan_cache_clear(plan_cache *cache) {
   zkpoly_plan *dropped[CACHED_PLANS];
-  pthread_mutex_lock(&cache->lock);
+  take_lock(cache);
   for (size_t i = 0; i < CACHED_PLANS; i++) {
     dropped[i] = cache->plans[i];
     cache->plans[i] = NULL;
   }
-  pthread_mutex_unlock(&cache->lock);
+  cache_lock_release(&cache->lock);
   for (size_t i = 0; i < CACHED_PLANS; i++) api_plan_destroy(dropped[i]);
 }

@@ -2,10 +2,9 @@
 #ifndef ZKPOLY_PLUGIN_PLAN_CACHE_H
 #define ZKPOLY_PLUGIN_PLAN_CACHE_H
 
-#include <pthread.h>
-
 #include "plugin/shape.h"
 #include "plugin/tuning.h"
+#include "support/cache_lock.h"
 
 enum { CACHED_PLANS = 32 };
 
@@ -18,7 +17,7 @@ typedef struct plan_key {
 } plan_key;
 
 typedef struct plan_cache {
-  pthread_mutex_t lock;
+  cache_lock lock;
   zkpoly_plan *plans[CACHED_PLANS]; // the latest first, each with a reference of the cache's
 } plan_cache;
 
