@@ -1,3 +1,4 @@
+load("@rules_shell//shell:sh_test.bzl", "sh_test")
 load("//gpu/stand_in:stand_in.bzl", "SAMPLE_WIDTHS_DATA", "SAMPLE_WIDTHS_ENV", "STAND_IN_DATA", "STAND_IN_ENV")
 load("//tools/bazel:c.bzl", "c_binary", "c_library", "c_test")
 
@@ -80,3 +81,18 @@ c_test(
         "//plugin:entry",
     ],
 )
+
+[sh_test(
+    name = kind + "_test",
+    srcs = ["processors_test.sh"],
+    args = [kind],
+    data = [
+        "//plugin:libzkpoly.so",
+        "//plugin/conformance",
+    ],
+    env = {"ZKPOLY_LIBRARY": "$(rootpath //plugin:libzkpoly.so)"},
+    tags = ["nosan"],
+) for kind in [
+    "baseline",
+    "levels",
+]]

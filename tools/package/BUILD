@@ -41,3 +41,16 @@ sh_test(
     data = ["//:gpu_bundle"],
     tags = ["nosan"],
 )
+
+sh_test(
+    name = "images_test",
+    srcs = ["images_test.sh"],
+    args = select({
+        "//gpu/kernels:release": ["ptx sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120"],
+        "//gpu/kernels:sm90": ["no-ptx sm_90"],
+        "//conditions:default": ["ptx sm_80 sm_90"],
+    }),
+    data = ["//plugin:libzkpoly.so"],
+    env_inherit = ["PATH"],
+    tags = ["nosan"],
+)
