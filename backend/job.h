@@ -47,7 +47,7 @@ typedef enum job_kind {
 // The inverse takes the layers backwards, with (u + v, (u - v) / t[2^d + b]), and divides by rows.
 
 // With a root that is not zero, JOB_EVALUATE takes a[i][j] as a polynomial's value at root^i, and gives its value at
-// ratio b[0][q]. Only a backend whose tuning has `weighs_values` is asked to, and never with pairs.
+// ratio b[0][q]. It has pairs only if the backend's tuning has `stores_weights`.
 
 // What is known when planning.
 typedef struct job {

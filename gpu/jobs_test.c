@@ -6,6 +6,8 @@
 #include <string.h>
 
 #include "gpu/gpu.h"
+#include "gpu/kernels/matrix.h"
+#include "gpu/matrix.h"
 #include "gpu/stand_in/stand_in.h"
 #include "support/bits.h"
 
@@ -24,7 +26,10 @@ typedef struct trial {
   backend *gpu;
   job work;
   extended ratio, factor;
+  matrix_chooser *choose; // null for the backend's own choice
 } trial;
+
+static trial current;
 
 // The host's copy of an operand.
 typedef struct array {
@@ -133,7 +138,10 @@ static void run_job(trial *t, const array *a, const array *b, const array *c, co
   t->work.c = c->view;
   t->work.out = out->view;
   step *prepared = NULL;
-  assert_int_equal(call->prepare(t->gpu, &t->work, &prepared, NULL), ZKPOLY_OK);
+  assert_int_equal(t->choose ? gpu_matrix_prepare_by(gpu_of(t->gpu), &t->work, t->choose, (gpu_step **)&prepared, NULL)
+                             : call->prepare(t->gpu, &t->work, &prepared, NULL),
+                   ZKPOLY_OK);
+  t->choose = NULL;
   assert_int_equal(call->borrow(t->gpu, prepared->workspace_bytes, NULL, &data.workspace, NULL), ZKPOLY_OK);
   data.a = data_of(a);
   data.b = data_of(b);
@@ -231,10 +239,42 @@ static void try_pointwise(trial *t, job_kind kind, unsigned degree, uint64_t pro
   check_and_free(t, &out);
 }
 
+// Any that is valid, within what the stand-in runs quickly.
+static matrix_shape any_shape(const matrix_problem *problem) {
+  trial *t = &current;
+  matrix_shape shape = {.group_points = divide_up(problem->points, 1 + below(t, 3))};
+  if (below(t, 4))
+    matrix_shape_split(problem, any_count(t, larger(128 / problem->columns / problem->points, 3)), &shape);
+  do shape.tile = below(t, MATRIX_TILES);
+  while (!matrix_tile_fits(problem, shape.tile));
+  uint64_t most_members = larger(8192 / matrix_results(problem, problem->points), 1);
+  unsigned most_bits = floor_log2(smaller(shape.pieces ? shape.pieces : problem->rows, most_members));
+  shape.log_team = below(t, 2) ? most_bits : below(t, most_bits + 1);
+  return shape;
+}
+
+// Inverts the transform a coefficient at a time, which is quadratic.
+static extended value_at(const trial *t, const array *a, uint64_t column, extended point) {
+  const field *f = &t->field;
+  extended sum = zero;
+  element root = t->work.root;
+  point = extended_multiply(f, &point, &t->ratio);
+  for (uint64_t k = a->rows; k--; root = element_multiply(f, root, t->work.root)) {
+    element coefficient = {{0}};
+    for (uint64_t i = a->rows; i--;) {
+      element value = read_at(t, a, position_of(a, i), column).part[0];
+      coefficient = element_add(f, element_multiply(f, coefficient, root), value);
+    }
+    sum = add(f, extended_multiply(f, &sum, &point), (extended){{coefficient}}, false);
+  }
+  return extended_multiply(f, &sum, &(extended){{element_invert(f, element_from_integer(f, a->rows))}});
+}
+
 static extended matrix_result(const trial *t, const array *a, const array *b, zkpoly_pair pair) {
   const field *f = &t->field;
   extended sum = zero;
   extended point = read_at(t, b, 0, pair.point);
+  if (!element_equal(t->work.root, zero.part[0])) return value_at(t, a, pair.polynomial, point);
   for (uint64_t i = a->rows; i--;) {
     extended term = read_at(t, a, position_of(a, i), pair.polynomial);
     if (t->work.kind == JOB_EVALUATE) {
@@ -248,7 +288,9 @@ static extended matrix_result(const trial *t, const array *a, const array *b, zk
   return sum;
 }
 
-static void try_matrix(trial *t, job_kind kind, unsigned degree, uint64_t products) {
+static void try_matrix(trial *t, matrix_weights weights, unsigned degree, uint64_t products) {
+  job_kind kind = weights == WEIGHTS_GIVEN ? JOB_DOT : JOB_EVALUATE;
+  bool of_values = weights == WEIGHTS_OF_VALUES;
   products /= degree;
   uint64_t points = any_count(t, below(t, 4) ? 20 : products / 8);
   uint64_t columns = any_count(t, smaller(products / points, below(t, 2) ? 8 : 600));
@@ -256,18 +298,22 @@ static void try_matrix(trial *t, job_kind kind, unsigned degree, uint64_t produc
   uint64_t rows = below(t, 2) ? any_count(t, most_rows) : most_rows;
   bool reversed = below(t, 3) == 0;
   if (reversed) rows = UINT64_C(1) << floor_log2(rows);
+  if (of_values) rows = UINT64_C(1) << smaller((floor_log2(rows) + 3) / 2, t->field.two_adicity);
   zkpoly_pair pairs[MOST_PAIRS];
   uint64_t pair_count = below(t, 3) ? 0 : any_count(t, MOST_PAIRS);
   for (uint64_t i = 0; i < pair_count; i++) pairs[i] = (zkpoly_pair){below(t, columns), below(t, points)};
   t->work = (job){.kind = kind, .rows = rows, .columns = columns, .points = points, .pair_count = pair_count};
   if (pair_count) t->work.pairs = pairs;
+  if (of_values) t->work.root = field_root(&t->field, floor_log2(rows));
+  t->ratio = random_scalar(t, 1);
+  if (below(t, 4)) t->choose = any_shape;
 
   array a = random_array(t, rows, columns, 1, below(t, 2), true);
   array b = random_array(t, kind == JOB_DOT ? rows : 1, points, degree, below(t, 2), true);
   array out = random_array(t, pair_count ? pair_count : points, pair_count ? 1 : columns, degree, below(t, 2), false);
   a.view.reversed = reversed;
   out.view.reversed = is_power_of_two(out.rows) && below(t, 8) == 0;
-  run_job(t, &a, &b, &(array){0}, &out, (job_data){0});
+  run_job(t, &a, &b, &(array){0}, &out, (job_data){.ratio = of_values ? &t->ratio : NULL});
   t->work.pairs = NULL;
 
   for (uint64_t cell = 0; cell < out.rows * out.columns; cell++) {
@@ -278,6 +324,31 @@ static void try_matrix(trial *t, job_kind kind, unsigned degree, uint64_t produc
   }
   check_and_free(t, &a);
   check_and_free(t, &b);
+  check_and_free(t, &out);
+}
+
+static matrix_shape longest_pieces(const matrix_problem *problem) {
+  matrix_shape shape = {.group_points = 1};
+  matrix_shape_split(problem, 1, &shape);
+  while (!matrix_tile_fits(problem, shape.tile)) shape.tile++;
+  return shape;
+}
+
+// Every bit is set, so the tensor cores' sums come as near to wrapping as they can.
+static void try_largest_sums(trial *t) {
+  const field *f = &t->field;
+  t->work = (job){.kind = JOB_DOT, .rows = 2 * (uint64_t)MATRIX_MOST_ROWS, .columns = 1, .points = 1};
+  array a = random_array(t, 1, 1, 1, false, true);
+  array out = random_array(t, 1, 1, 1, false, false);
+  a.view.row_stride = 0;
+  memset(a.host, 0xff, a.bytes);
+  memset(a.device, 0xff, a.bytes);
+  t->choose = longest_pieces;
+  run_job(t, &a, &a, &(array){0}, &out, (job_data){0});
+  element x = read_at(t, &a, 0, 0).part[0];
+  element sum = element_multiply(f, element_multiply(f, x, x), element_from_integer(f, t->work.rows));
+  write_at(t, &out, 0, 0, &(extended){{sum}});
+  check_and_free(t, &a);
   check_and_free(t, &out);
 }
 
@@ -297,25 +368,26 @@ static void make_field(const field_case *wanted, uint32_t form, field *f) {
 
 static void random_jobs_match_the_host(void **state) {
   const field_case *wanted = *state;
-  static trial t;
+  trial *t = &current;
   static const struct {
     uint64_t shared_kb, multiprocessors;
   } cards[] = {{227, 3}, {64, 1}, {99, 7}, {227, 132}};
   for (unsigned round = 0; round < 8; round++) {
     stand_in_configure()->shared_kb = cards[round / 2].shared_kb;
     stand_in_configure()->multiprocessors = cards[round / 2].multiprocessors;
-    t.random = stand_in_configure()->seed << 32 | (round + 8 * wanted->products + 64 * wanted->degree);
-    make_field(wanted, round % 2 ? ZKPOLY_FORM_MONTGOMERY : ZKPOLY_FORM_PLAIN, &t.field);
+    t->random = stand_in_configure()->seed << 32 | (round + 8 * wanted->products + 64 * wanted->degree);
+    make_field(wanted, round % 2 ? ZKPOLY_FORM_MONTGOMERY : ZKPOLY_FORM_PLAIN, &t->field);
     int token = 0;
-    assert_int_equal(gpu_open(0, &t.gpu, NULL), ZKPOLY_OK);
-    assert_int_equal(t.gpu->call->enter(t.gpu, true, &token, NULL), ZKPOLY_OK);
+    assert_int_equal(gpu_open(0, &t->gpu, NULL), ZKPOLY_OK);
+    assert_int_equal(t->gpu->call->enter(t->gpu, true, &token, NULL), ZKPOLY_OK);
     for (unsigned i = 0; i < 4; i++) {
       unsigned degree = i % 2 ? wanted->degree : 1;
-      for (job_kind kind = JOB_ADD; kind <= JOB_INVERT; kind++) try_pointwise(&t, kind, degree, wanted->products / 4);
-      for (unsigned k = 0; k < 6; k++) try_matrix(&t, k % 2 ? JOB_DOT : JOB_EVALUATE, degree, wanted->products);
+      for (job_kind kind = JOB_ADD; kind <= JOB_INVERT; kind++) try_pointwise(t, kind, degree, wanted->products / 4);
+      for (unsigned k = 0; k < 6; k++) try_matrix(t, (matrix_weights)(k % 3), degree, wanted->products);
     }
-    t.gpu->call->leave(t.gpu, token);
-    t.gpu->call->close(t.gpu);
+    if (round == 0) try_largest_sums(t);
+    t->gpu->call->leave(t->gpu, token);
+    t->gpu->call->close(t->gpu);
   }
   assert_int_equal(stand_in_count().live_objects, 0);
 }

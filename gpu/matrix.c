@@ -1,219 +1,330 @@
-// Points go in groups, which bounds the workspace. Each group takes up to three launches: the powers of its points,
-// the matrix product, and the sum of the chunks.
+// Points go in groups, which bounds the workspace. Each group takes some of these launches: the table of its weights,
+// the matrix product, the fold of the pieces, and the fold of the slices. Each but the first starts early.
 #include "gpu/matrix.h"
 
 #include <stdlib.h>
 
 #include "gpu/constants.h"
-#include "gpu/matrix_shape.h"
-#include "gpu/operand.h"
+#include "gpu/kernels/matrix.h"
 #include "support/bits.h"
 #include "support/failure.h"
 
 _Static_assert(sizeof(kernel_pair) == sizeof(zkpoly_pair), "pairs are uploaded as they are");
 
-enum { WORKSPACE_BYTES_PER_MULTIPROCESSOR = 512 << 10 };
-
 typedef struct matrix_step {
   gpu_step base;
   const field *field;
+  field_constants constants;
+  extension_constants extension;
   matrix_problem problem;
   matrix_shape shape;
-  gpu_kernel powers_kernel, matrix_kernel, fold_kernel; // the first and the last are null if not needed
+  matrix_workspace workspace;
+  operand data, per_point, out;
   void *pairs;
-  uint64_t pair_count;
-  uint64_t group_points, table_bytes;
-  unsigned reversed_out_bits;
-  matrix_arguments arguments; // for all the points, and with the job's own views
+  gpu_kernel weights_kernel, matrix_kernel, fold_kernel; // null if not needed
+  value_weights_arguments value_weights;                 // but for its table
 } matrix_step;
 
-static uint64_t element_bytes(const matrix_step *self) {
-  return (uint64_t)self->arguments.extension.degree * self->field->element_bytes;
+// One group on its way through the launches.
+typedef struct point_group {
+  gpu_device *device;
+  const matrix_step *step;
+  const job_data *call;
+  void *stream;
+  unsigned launch_flags;
+  uint64_t first_point, points;
+  operand per_point, weights, powers;
+} point_group;
+
+static zkpoly_status launch(point_group *group, gpu_kernel kernel, uint64_t blocks, unsigned threads,
+                            size_t shared_bytes, const void *arguments, zkpoly_error *error) {
+  const unsigned flags = group->launch_flags;
+  group->launch_flags = GPU_LAUNCH_EARLY;
+  return gpu_launch_as(group->device, kernel, flags, blocks, threads, (unsigned)shared_bytes, arguments, group->stream,
+                       error);
 }
 
-static power_series series_of(uint64_t count, uint64_t first_row, uint64_t run) {
-  return (power_series){
-      .count = (uint32_t)count, .first_row = (uint32_t)first_row, .runs = (uint32_t)divide_up(count, run)};
+// A row-major matrix of results in the workspace.
+static operand scratch(const point_group *group, uint64_t offset, uint64_t columns) {
+  const unsigned degree = group->step->problem.degree;
+  operand cells = gpu_operand(group->step->field, (job_view){columns * degree, degree, 1, degree, false});
+  gpu_operand_bind(group->step->field, &cells, (char *)group->call->workspace + offset);
+  return cells;
 }
 
-// Replaces the group's points, in `weights`, by the table of their powers.
-static zkpoly_status launch_powers(gpu_device *device, const matrix_step *self, matrix_arguments *group, char *table,
-                                   void *stream, zkpoly_error *error) {
-  uint64_t chunks = self->shape.chunks;
-  uint64_t run = divide_up((group->steps + chunks) * group->points, (uint64_t)device->multiprocessors * 512);
-  point_powers_arguments powers = {.field = group->field,
-                                   .extension = group->extension,
-                                   .points = group->weights,
-                                   .table = {.row_stride = group->points * element_bytes(self),
-                                             .column_stride = element_bytes(self),
-                                             .part_stride = self->field->element_bytes,
-                                             .parts = group->extension.degree},
-                                   .pairs = group->pairs,
-                                   .point_count = group->points,
-                                   .levels = group->levels,
-                                   .run = (uint32_t)run,
-                                   .plain = !self->field->montgomery,
-                                   .steps = series_of(group->steps, group->levels, run),
-                                   .chunks = series_of(chunks, group->levels + group->steps, run)};
-  powers.steps.stride = group->lanes;
-  powers.chunks.stride = (uint64_t)group->lanes * group->steps;
-  if (self->problem.reversed) {
-    powers.reversed_bits = floor_log2(group->rows);
-    powers.steps.reversed_bits = floor_log2(group->steps);
-    powers.chunks.reversed_bits = floor_log2(chunks);
-    powers.steps.stride = chunks;
-    powers.chunks.stride = 1;
+static power_series series_of(const point_group *group, operand cells, uint64_t rows, uint64_t stride) {
+  const unsigned log_team = matrix_weights_team(&group->step->problem, rows, group->points);
+  return (power_series){{cells, log_team, 0},
+                        stride,
+                        (uint32_t)rows,
+                        rows ? (uint32_t)divide_up(group->points << log_team, WEIGHTS_THREADS) : 0};
+}
+
+static zkpoly_status launch_weights(point_group *group, zkpoly_error *error) {
+  const matrix_step *self = group->step;
+  const field *f = self->field;
+  const bool of_values = self->problem.weights == WEIGHTS_OF_VALUES;
+  weights_points points = {self->constants, self->extension, group->per_point, group->points, {0}};
+  const element factor = of_values && group->call->ratio ? group->call->ratio->part[0] : (element){{1}};
+  gpu_montgomery_words(f, points.factor, f->montgomery ? factor : element_multiply(f, factor, f->radix));
+
+  const uint64_t rows = matrix_table_rows(&self->problem, &self->shape);
+  const unsigned reversed_bits = self->problem.reversed ? floor_log2(rows) : 0;
+  group->weights = scratch(group, 0, group->points);
+  if (of_values) {
+    value_weights_arguments arguments = self->value_weights;
+    arguments.points = points;
+    arguments.table = (weights_table){group->weights, floor_log2(rows) - arguments.levels, reversed_bits};
+    const uint64_t blocks = divide_up(group->points << arguments.table.log_team, WEIGHTS_THREADS);
+    return launch(group, self->weights_kernel, blocks, WEIGHTS_THREADS, 0, &arguments, error);
   }
-  gpu_operand_bind(self->field, &powers.table, table);
-  group->level_powers = table;
-  group->chunk_powers = table + powers.chunks.first_row * powers.table.row_stride;
-  group->weights = powers.table;
-  group->weights.data += powers.steps.first_row * powers.table.row_stride;
-  uint64_t threads = group->points * (powers.levels + powers.steps.runs + powers.chunks.runs);
-  return gpu_launch(device, self->powers_kernel, divide_up(threads, POINT_POWERS_THREADS), POINT_POWERS_THREADS, 0,
-                    &powers, stream, error);
+  group->powers = scratch(group, rows * group->weights.row_stride, group->points);
+  point_powers_arguments arguments = {
+      points,
+      {series_of(group, group->weights, rows, self->shape.pieces),
+       series_of(group, group->powers, matrix_fold_powers(&self->problem, &self->shape), 1)}};
+  arguments.series[0].table.reversed_bits = reversed_bits;
+  const uint64_t blocks = (uint64_t)arguments.series[0].blocks + arguments.series[1].blocks;
+  return launch(group, self->weights_kernel, blocks, WEIGHTS_THREADS, 0, &arguments, error);
 }
 
-static zkpoly_status launch_fold(gpu_device *device, const matrix_step *self, const matrix_arguments *group,
-                                 uint64_t first_point, void *out, void *stream, zkpoly_error *error) {
-  bool gathers = self->pairs && !self->problem.by_pair;
-  fold_arguments fold = {
-      .field = group->field,
-      .partials = group->out.data,
-      .out = self->arguments.out,
-      .pairs = gathers ? self->pairs : NULL,
-      .results = (gathers ? self->pair_count : group->columns * group->points) * group->extension.degree,
-      .chunks = self->shape.chunks,
-      .columns = group->columns,
-      .points = group->points,
-      .first_point = first_point,
-      .reversed_bits = self->reversed_out_bits};
-  fold.out.data = out;
-  uint64_t spare_threads = divide_up((uint64_t)device->multiprocessors * 1024, fold.results);
-  fold.log_lanes = ceil_log2(smaller(smaller(divide_up(fold.chunks, 4), spare_threads), FOLD_THREADS));
-  return gpu_launch(device, self->fold_kernel, divide_up(fold.results, FOLD_THREADS >> fold.log_lanes), FOLD_THREADS,
-                    FOLD_THREADS * self->field->element_bytes, &fold, stream, error);
+// One of the two indices that make up a factor's column.
+typedef struct column_index {
+  uint64_t count, stride, out_stride;
+  uint64_t full; // from here on the last row is missing
+} column_index;
+
+// The index with the shorter stride goes inside.
+static matrix_factor factor_of(const field *f, const char *data, uint64_t row_stride, column_index a, column_index b,
+                               unsigned tile_words) {
+  const bool a_inside = b.count == 1 || (a.count > 1 && a.stride < b.stride);
+  const column_index inner = a_inside ? a : b, outer = a_inside ? b : a;
+  uint64_t run = f->element_bytes;
+  if (inner.stride == run) run *= inner.count;
+  if (outer.stride == run) run *= outer.count;
+  const unsigned log_run = ceil_log2(run / sizeof(uint32_t));
+  return (matrix_factor){.data = (char *)data,
+                         .columns = a.count * b.count,
+                         .inner_count = inner.count,
+                         .row_stride = row_stride,
+                         .outer_stride = outer.stride,
+                         .inner_stride = inner.stride,
+                         .out_outer_stride = outer.out_stride,
+                         .out_inner_stride = inner.out_stride,
+                         .full_outer = outer.full,
+                         .full_inner = inner.full,
+                         .tiles = (uint32_t)divide_up(a.count * b.count, tile_words / field_words(f)),
+                         .log_run = log_run > MATRIX_MOST_LOG_RUN ? floor_log2(tile_words) : log_run};
 }
 
-static zkpoly_status run_group(gpu_device *device, const matrix_step *self, const job_data *data, uint64_t first_point,
-                               void *stream, zkpoly_error *error) {
-  matrix_arguments group = self->arguments;
-  group.points = smaller(self->group_points, group.points - first_point);
-  group.point_tiles = (uint32_t)divide_up(group.points, group.tile_points);
-  group.a.data = (char *)data->a;
-  const char *weights = data->b;
-  if (self->problem.by_pair) {
-    group.pairs = (const kernel_pair *)self->pairs + first_point;
-  } else {
-    weights += first_point * group.weights.column_stride;
-  }
-  gpu_operand_bind(self->field, &group.weights, weights);
-  if (self->powers_kernel) TRY(launch_powers(device, self, &group, data->workspace, stream, error));
-
+static zkpoly_status launch_matrix(point_group *group, zkpoly_error *error) {
+  const matrix_step *self = group->step;
+  const matrix_problem *problem = &self->problem;
+  const matrix_shape *shape = &self->shape;
+  const field *f = self->field;
+  operand out = self->out;
+  out.data = (char *)group->call->out + group->first_point * out.row_stride;
   if (self->fold_kernel) {
-    group.out = (operand){.data = (char *)data->workspace + self->table_bytes,
-                          .row_stride = element_bytes(self),
-                          .column_stride = group.points * element_bytes(self),
-                          .part_stride = self->field->element_bytes};
-    group.out_chunk_stride = group.columns * group.out.column_stride;
-  } else {
-    group.out.data = (char *)data->out + first_point * group.out.row_stride;
+    const operand by_column = out = scratch(group, self->workspace.table_bytes, group->points);
+    out.row_stride = by_column.column_stride;
+    out.column_stride = by_column.row_stride;
   }
-  TRY(gpu_launch(device, self->matrix_kernel, self->shape.chunks * group.column_tiles * group.point_tiles,
-                 MATRIX_THREADS, self->shape.shared_bytes, &group, stream, error));
-  return self->fold_kernel ? launch_fold(device, self, &group, first_point, data->out, stream, error) : ZKPOLY_OK;
+  matrix_arguments arguments = {.field = self->constants,
+                                .out = out.data,
+                                .out_chunk_stride = problem->columns * out.column_stride,
+                                .rows = problem->rows,
+                                .chunk_rows = (uint32_t)shape->piece_rows,
+                                .restores_radix = problem->weights == WEIGHTS_GIVEN && !f->montgomery};
+
+  uint64_t row_stride = self->data.row_stride;
+  column_index pieces = {.count = 1, .full = 1};
+  if (problem->weights == WEIGHTS_OF_COEFFICIENTS) {
+    pieces = (column_index){shape->pieces, row_stride * (problem->reversed ? shape->piece_rows : 1),
+                            arguments.out_chunk_stride, problem->rows - (shape->piece_rows - 1) * shape->pieces};
+    if (!problem->reversed) row_stride *= shape->pieces;
+    arguments.rows = shape->piece_rows;
+  }
+  const column_index columns = {problem->columns, self->data.column_stride, out.column_stride, problem->columns};
+  const column_index points = {group->points, group->weights.column_stride, out.row_stride, group->points};
+  const column_index parts = {problem->degree, group->weights.part_stride, out.part_stride, problem->degree};
+  arguments.data = factor_of(f, group->call->a, row_stride, pieces, columns, MATRIX_DATA_WORDS);
+  arguments.weights =
+      factor_of(f, group->weights.data, group->weights.row_stride, points, parts, MATRIX_WEIGHT_WORDS(shape->tile));
+  const uint64_t blocks = shape->pieces / pieces.count * arguments.data.tiles * arguments.weights.tiles;
+  return launch(group, self->matrix_kernel, blocks, MATRIX_THREADS(shape->tile),
+                MATRIX_SHARED_BYTES(shape->tile, (size_t)problem->words), &arguments, error);
+}
+
+static zkpoly_status launch_fold(point_group *group, fold_arguments *fold, zkpoly_error *error) {
+  for (uint64_t i = 0; i < FOLD_BATCH_WORDS; i++) {
+    const uint64_t place = fold->reversed_bits ? reverse_bits(i, fold->reversed_bits - fold->log_team) : i;
+    fold->step_offsets[i] = (place << fold->log_team) * fold->in.row_stride;
+  }
+  const unsigned threads = 1U << FOLD_THREAD_BITS;
+  return launch(group, group->step->fold_kernel, divide_up(fold->results << fold->log_team, threads), threads,
+                (size_t)threads * group->step->field->element_bytes, fold, error);
+}
+
+static zkpoly_status launch_folds(point_group *group, zkpoly_error *error) {
+  const matrix_step *self = group->step;
+  const matrix_problem *problem = &self->problem;
+  const bool evaluates = problem->weights == WEIGHTS_OF_COEFFICIENTS;
+  const uint64_t out_rows = problem->pair_count ? problem->pair_count : problem->points;
+  fold_arguments fold = {.field = self->constants,
+                         .extension = self->extension,
+                         .in = self->data,
+                         .per_point = evaluates ? group->per_point : group->weights,
+                         .out = self->out,
+                         .pairs = self->pairs,
+                         .rows = problem->rows,
+                         .results = matrix_results(problem, group->points),
+                         .first_point = group->first_point,
+                         .points = group->points,
+                         .operation = evaluates ? FOLD_EVALUATE : FOLD_DOT,
+                         .log_team = self->shape.log_team,
+                         .reversed_out_bits = problem->reversed_out ? floor_log2(out_rows) : 0,
+                         .plain = problem->weights != WEIGHTS_OF_VALUES && !self->field->montgomery};
+  fold.powers = group->powers;
+  fold.in.data = (char *)group->call->a;
+  gpu_operand_bind(self->field, &fold.out, group->call->out);
+  if (self->shape.pieces) {
+    fold.in = scratch(group, self->workspace.table_bytes, problem->columns * group->points);
+    fold.in_point_stride = fold.in.column_stride;
+    fold.in.column_stride *= group->points;
+    fold.rows = self->shape.pieces;
+    if (!evaluates) fold.operation = FOLD_SUM;
+  }
+  if (evaluates && problem->reversed) fold.reversed_bits = floor_log2(fold.rows);
+  if (fold.log_team <= FOLD_THREAD_BITS) return launch_fold(group, &fold, error);
+
+  const operand slices = scratch(group, self->workspace.table_bytes + self->workspace.pieces_bytes, fold.results);
+  fold_arguments first = fold;
+  first.out = slices;
+  first.out.row_stride = slices.column_stride;
+  first.out_slice_stride = slices.row_stride;
+  first.reversed_out_bits = 0;
+  TRY(launch_fold(group, &first, error));
+
+  fold.in = slices;
+  fold.in_result_stride = slices.column_stride;
+  fold.in.column_stride = fold.in_point_stride = fold.reversed_bits = 0;
+  fold.rows = UINT64_C(1) << (first.log_team - FOLD_THREAD_BITS);
+  fold.operation = FOLD_SUM;
+  fold.log_team = smaller(floor_log2(fold.rows / 2), FOLD_THREAD_BITS);
+  return launch_fold(group, &fold, error);
 }
 
 static zkpoly_status run_matrix(gpu_device *device, const gpu_step *base, const job_data *data, void *stream,
                                 zkpoly_error *error) {
   const matrix_step *self = (const matrix_step *)base;
-  for (uint64_t first = 0; first < self->arguments.points; first += self->group_points) {
-    TRY(run_group(device, self, data, first, stream, error));
+  for (uint64_t first = 0; first < self->problem.points; first += self->shape.group_points) {
+    point_group group = {device,
+                         self,
+                         data,
+                         stream,
+                         .first_point = first,
+                         .points = smaller(self->shape.group_points, self->problem.points - first),
+                         .per_point = self->per_point};
+    gpu_operand_bind(self->field, &group.per_point, (const char *)data->b + first * self->per_point.column_stride);
+    group.weights = group.per_point;
+    if (self->weights_kernel) TRY(launch_weights(&group, error));
+    if (self->matrix_kernel) TRY(launch_matrix(&group, error));
+    if (self->fold_kernel) TRY(launch_folds(&group, error));
   }
   return ZKPOLY_OK;
 }
 
 static void discard_matrix(gpu_device *device, gpu_step *base) {
   matrix_step *self = (matrix_step *)base;
-  table_release(device->tables, self->arguments.extension.table);
+  table_release(device->tables, self->extension.table);
   gpu_free_table(device, self->pairs);
   free(self);
 }
 
-// A block for each pair shares no loads, and on interleaved data it wastes most of each sector. So it pays only when
-// the pairs are a small part of the grid; otherwise the fold picks them from the full grid.
-static bool goes_by_pair(const job *work) {
-  if (!work->pair_count) return false;
-  double cost = work->field->element_bytes < 16 ? 4 : 2;
-  if (work->a.column_stride < work->a.row_stride && work->field->element_bytes < 16) cost *= 4;
-  return cost * (double)work->pair_count < (double)work->columns * (double)work->points;
-}
-
-static void plan_workspace(const gpu_device *device, matrix_step *self, bool folds) {
-  const matrix_arguments *arguments = &self->arguments;
-  uint64_t chunks = self->shape.chunks;
-  uint64_t table = self->problem.evaluates ? (arguments->levels + arguments->steps + chunks) * element_bytes(self) : 0;
-  uint64_t partials = folds ? chunks * arguments->columns * element_bytes(self) : 0;
-  uint64_t budget = (uint64_t)device->multiprocessors * WORKSPACE_BYTES_PER_MULTIPROCESSOR;
-  uint64_t most_tiles = smaller(budget / larger((table + partials) * arguments->tile_points, 1),
-                                INT32_MAX / larger(chunks * arguments->column_tiles, 1));
-  uint64_t group_tiles = even_share(divide_up(arguments->points, larger(arguments->tile_points, 1)), most_tiles);
-  self->group_points = smaller(group_tiles * arguments->tile_points, arguments->points);
-  self->table_bytes = round_up(table * self->group_points, 16);
-  self->base.base.workspace_bytes = self->table_bytes + partials * self->group_points;
-  self->base.base.in_place_workspace_bytes = self->base.base.workspace_bytes;
-}
-
-static zkpoly_status plan_matrix(gpu_device *device, const job *work, matrix_step *self, zkpoly_error *error) {
+static void plan_value_weights(const job *work, matrix_step *self) {
   const field *f = work->field;
-  bool evaluates = work->kind == JOB_EVALUATE;
-  bool by_pair = goes_by_pair(work);
-  self->problem = (matrix_problem){.words = field_words(f),
-                                   .multiprocessors = device->multiprocessors,
-                                   .evaluates = evaluates,
-                                   .by_pair = by_pair,
-                                   .reversed = evaluates && work->a.reversed};
-  matrix_arguments *arguments = &self->arguments;
-  *arguments = (matrix_arguments){.field = gpu_field_constants(f),
-                                  .a = gpu_operand(f, work->a),
-                                  .weights = gpu_operand(f, work->b),
-                                  .out = gpu_operand(f, work->out),
-                                  .rows = work->rows,
-                                  .columns = by_pair ? 1 : work->columns,
-                                  .points = by_pair ? work->pair_count : work->points,
-                                  .restores_radix = !evaluates && !f->montgomery};
-  for (unsigned i = 0; i < 2 && f->width == WIDTH_31; i++) {
-    arguments->negated_multiples[i] = arguments->field.negated_modulus[0] << (31 - f->bits + i);
+  value_weights_arguments *arguments = &self->value_weights;
+  arguments->levels =
+      floor_log2(work->rows) - matrix_weights_team(&self->problem, work->rows, self->shape.group_points);
+  const element inverse_root = element_invert(f, work->root);
+  gpu_montgomery_words(f, arguments->inverse_root, inverse_root);
+  gpu_montgomery_words(f, arguments->inverse_rows, element_invert(f, element_from_integer(f, work->rows)));
+  const element ratio = element_power(f, inverse_root, work->rows >> arguments->levels);
+  element twiddle = {{1}};
+  for (unsigned i = 0; i < 1U << arguments->levels >> 1; i++, twiddle = element_multiply(f, twiddle, ratio)) {
+    gpu_montgomery_words(f, arguments->twiddles[reverse_bits(i, arguments->levels - 1)], twiddle);
   }
-  // A dot product treats the parts of a weight alike, so it needs the degree but no table.
-  gpu_algebra algebra = ALGEBRA_SINGLE;
-  arguments->extension.degree = work->out.degree;
-  if (evaluates) TRY(gpu_extension_acquire(device, f, work->out.degree, &arguments->extension, &algebra, error));
-  self->shape = matrix_shape_choose(&self->problem, arguments);
+}
 
-  if (work->out.reversed) self->reversed_out_bits = floor_log2(work->pair_count ? work->pair_count : work->points);
-  bool folds = self->shape.chunks > 1 || (work->pair_count && !by_pair) || work->out.reversed;
-  plan_workspace(device, self, folds);
-  self->pair_count = work->pair_count;
+static zkpoly_status load_kernels(gpu_device *device, matrix_step *self, zkpoly_error *error) {
+  const matrix_problem *problem = &self->problem;
+  const struct {
+    bool needed;
+    unsigned name;
+    gpu_kernel *kernel;
+  } kernels[] = {
+      {matrix_table_rows(problem, &self->shape) > 0,
+       (problem->weights == WEIGHTS_OF_VALUES ? KERNEL_value_weights_single : KERNEL_point_powers_single) +
+           problem->algebra,
+       &self->weights_kernel},
+      {self->shape.pieces > 0, KERNEL_matrix_8 + self->shape.tile, &self->matrix_kernel},
+      {matrix_folds(problem, &self->shape), KERNEL_fold_single + problem->algebra, &self->fold_kernel},
+  };
+  for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++) {
+    if (!kernels[i].needed) continue;
+    TRY(gpu_kernel_load(device, self->field, (gpu_kernel_name)kernels[i].name, kernels[i].kernel, error));
+  }
+  return ZKPOLY_OK;
+}
+
+static zkpoly_status plan_matrix(gpu_device *device, const job *work, matrix_chooser *choose, matrix_step *self,
+                                 zkpoly_error *error) {
+  matrix_problem *problem = &self->problem;
+  *problem = (matrix_problem){.device = device,
+                              .words = field_words(work->field),
+                              .degree = work->out.degree,
+                              .rows = work->rows,
+                              .columns = work->columns,
+                              .points = work->points,
+                              .pair_count = work->pair_count,
+                              .interleaved = work->columns > 1 && work->a.column_stride < work->a.row_stride,
+                              .reversed = work->kind == JOB_EVALUATE && work->a.reversed,
+                              .reversed_out = work->out.reversed};
+  if (work->kind == JOB_EVALUATE) {
+    problem->weights = element_equal(work->root, (element){{0}}) ? WEIGHTS_OF_COEFFICIENTS : WEIGHTS_OF_VALUES;
+  }
+  TRY(gpu_extension_acquire(device, work->field, problem->degree, &self->extension, &problem->algebra, error));
+  self->shape = choose(problem);
+  self->workspace = matrix_workspace_of(problem, &self->shape);
+  const uint64_t bytes = self->workspace.table_bytes + self->workspace.pieces_bytes + self->workspace.slices_bytes;
+  self->base.base = (step){.workspace_bytes = bytes, .in_place_workspace_bytes = bytes};
+  if (problem->weights == WEIGHTS_OF_VALUES) plan_value_weights(work, self);
   if (work->pair_count) {
     TRY(gpu_upload_table(device, work->pairs, work->pair_count * sizeof *work->pairs, &self->pairs, error));
   }
-  gpu_kernel_name powers = (gpu_kernel_name)(KERNEL_point_powers_single + algebra);
-  if (evaluates) TRY(gpu_kernel_load(device, f->width, powers, &self->powers_kernel, error));
-  if (folds) TRY(gpu_kernel_load(device, f->width, KERNEL_fold, &self->fold_kernel, error));
-  gpu_kernel_name product = (gpu_kernel_name)(KERNEL_matrix_narrow + self->shape.tile);
-  return gpu_kernel_load(device, f->width, product, &self->matrix_kernel, error);
+  return load_kernels(device, self, error);
 }
 
-zkpoly_status gpu_matrix_prepare(gpu_device *device, const job *work, gpu_step **prepared, zkpoly_error *error) {
+zkpoly_status gpu_matrix_prepare_by(gpu_device *device, const job *work, matrix_chooser *choose, gpu_step **prepared,
+                                    zkpoly_error *error) {
+  const field *f = work->field;
   matrix_step *self = malloc(sizeof *self);
   if (!self) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for a plan");
-  *self = (matrix_step){.base = {.run = run_matrix, .discard = discard_matrix}, .field = work->field};
-  zkpoly_status status = plan_matrix(device, work, self, error);
+  *self = (matrix_step){.base = {.run = run_matrix, .discard = discard_matrix},
+                        .field = f,
+                        .constants = gpu_field_constants(f),
+                        .data = gpu_operand(f, work->a),
+                        .per_point = gpu_operand(f, work->b),
+                        .out = gpu_operand(f, work->out)};
+  zkpoly_status status = plan_matrix(device, work, choose, self, error);
   if (status == ZKPOLY_OK) {
     *prepared = &self->base;
   } else {
     discard_matrix(device, &self->base);
   }
   return status;
+}
+
+zkpoly_status gpu_matrix_prepare(gpu_device *device, const job *work, gpu_step **prepared, zkpoly_error *error) {
+  return gpu_matrix_prepare_by(device, work, matrix_shape_choose, prepared, error);
 }

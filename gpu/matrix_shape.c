@@ -1,117 +1,234 @@
+// Times are estimates in clocks of an H100's multiprocessor.
 #include "gpu/matrix_shape.h"
 
 #include <math.h>
 
+#include "gpu/kernels/matrix.h"
 #include "support/bits.h"
 
 enum {
-  STAGE_BYTES = 16 << 10,
-  MOST_DOT_STEPS = 1 << 20,    // keeps a chunk's rows within 31 bits
-  MOST_EVALUATION_STEPS = 1024 // keeps the table of powers small
+  WORKSPACE_BYTES_PER_MULTIPROCESSOR = 1 << 20,
+  LAUNCH_CLOCKS = 5000,
+  LOAD_CLOCKS = 1200,   // from asking memory to its answer
+  BUSY_THREADS = 128,   // fewer on a multiprocessor take no less time
+  BYTES_PER_CLOCK = 11, // a multiprocessor's share of the memory's rate
+  SECTOR_BYTES = 32,
+  MOST_TURNS_TRIED = 16
 };
 
-static uint64_t power_of_two_below(uint64_t x) { return UINT64_C(1) << floor_log2(x); }
-static uint64_t power_of_two_above(uint64_t x) { return UINT64_C(1) << ceil_log2(x); }
+// A block's time for each stage and for its start and end, on a busy multiprocessor.
+static const struct {
+  double stage, ends;
+} tile_clocks[MATRIX_TILES] = {{760, 1000}, {1000, 2000}, {1650, 4000}, {3150, 8000}};
 
-uint64_t even_share(uint64_t total, uint64_t most) {
-  uint64_t pieces = most > 1 ? divide_up(total, most) : total;
-  uint64_t share = pieces ? divide_up(total, pieces) : 0;
-  return share ? share : 1;
+typedef struct candidate {
+  matrix_shape shape;
+  double clocks;
+} candidate;
+
+static double slower(double a, double b) { return a > b ? a : b; }
+
+bool matrix_tile_fits(const matrix_problem *problem, unsigned tile) {
+  return problem->words <= (unsigned)MATRIX_WEIGHT_WORDS(tile) &&
+         MATRIX_SHARED_BYTES(tile, (size_t)problem->words) <= problem->device->shared_bytes_per_block;
 }
 
-// Padding wastes products, while fewer weights for a thread or a block mean more loads for each product.
-static unsigned choose_weights(const matrix_problem *problem, matrix_arguments *arguments) {
-  unsigned degree = arguments->extension.degree;
-  // With few rows and columns, only points can keep a block's threads busy.
-  uint64_t cells = smaller(arguments->rows, 4096) * smaller(arguments->columns, 4096);
-  uint64_t useful_groups = larger(4, 4096 / cells);
+void matrix_shape_split(const matrix_problem *problem, uint64_t pieces, matrix_shape *shape) {
+  const uint64_t least = divide_up(problem->rows, MATRIX_MOST_ROWS);
+  pieces = larger(smaller(pieces, problem->rows), least);
+  if (problem->weights != WEIGHTS_OF_COEFFICIENTS) {
+    shape->piece_rows = round_up(divide_up(problem->rows, pieces), MATRIX_STAGE_ROWS);
+    shape->pieces = divide_up(problem->rows, shape->piece_rows);
+    return;
+  }
+  // In natural order the pieces lie side by side, and each row of them should be whole lines of the cache.
+  const uint64_t unit = larger(MATRIX_DATA_WORDS >> ceil_log2(problem->words), 8);
+  const uint64_t aligned =
+      problem->reversed || pieces < unit ? UINT64_C(1) << floor_log2(pieces) : pieces / unit * unit;
+  shape->pieces = aligned >= least ? aligned : least < unit ? 2 * aligned : aligned + unit;
+  shape->piece_rows = divide_up(problem->rows, shape->pieces);
+}
+
+uint64_t matrix_table_rows(const matrix_problem *problem, const matrix_shape *shape) {
+  if (problem->weights == WEIGHTS_OF_VALUES) return problem->rows;
+  return problem->weights == WEIGHTS_OF_COEFFICIENTS && shape->pieces ? shape->piece_rows : 0;
+}
+
+uint64_t matrix_fold_powers(const matrix_problem *problem, const matrix_shape *shape) {
+  if (problem->weights != WEIGHTS_OF_COEFFICIENTS || !shape->pieces || !matrix_folds(problem, shape)) return 0;
+  return 1 + (problem->reversed ? shape->pieces : UINT64_C(1) << shape->log_team);
+}
+
+bool matrix_folds(const matrix_problem *problem, const matrix_shape *shape) {
+  return shape->pieces != 1 || problem->pair_count || problem->reversed_out;
+}
+
+uint64_t matrix_results(const matrix_problem *problem, uint64_t points) {
+  return problem->pair_count ? problem->pair_count : problem->columns * points;
+}
+
+matrix_workspace matrix_workspace_of(const matrix_problem *problem, const matrix_shape *shape) {
+  const uint64_t bytes = sizeof(uint32_t) * problem->words * problem->degree;
+  const uint64_t pieces = matrix_folds(problem, shape) ? shape->pieces : 0;
+  const uint64_t table_rows = matrix_table_rows(problem, shape) + matrix_fold_powers(problem, shape);
+  const uint64_t slices = shape->log_team > FOLD_THREAD_BITS ? UINT64_C(1) << (shape->log_team - FOLD_THREAD_BITS) : 0;
+  return (matrix_workspace){round_up(table_rows * shape->group_points * bytes, 16),
+                            round_up(pieces * problem->columns * shape->group_points * bytes, 16),
+                            round_up(slices * matrix_results(problem, shape->group_points) * bytes, 16)};
+}
+
+// Of one product of base elements, when the multiprocessor is busy.
+static double base_product_clocks(const matrix_problem *problem) {
+  return problem->words * (problem->words + 2) / 16.0;
+}
+
+static double product_clocks(const matrix_problem *problem) {
+  const double terms = problem->degree * problem->degree;
+  if (problem->algebra == ALGEBRA_TABLED) return base_product_clocks(problem) * terms * (1 + 4.0 / problem->words);
+  return base_product_clocks(problem) * terms * (problem->algebra == ALGEBRA_BINOMIAL ? 0.6 : 1);
+}
+
+// The largest team for each item that the device needs to be busy.
+static unsigned filling_team(const matrix_problem *problem, uint64_t items) {
+  const uint64_t threads = (uint64_t)problem->device->multiprocessors * (problem->words < 4 ? 1024 : 256);
+  return floor_log2(threads / items);
+}
+
+static double team_clocks(const matrix_problem *problem, uint64_t items, unsigned log_team, double member_clocks) {
+  const double threads = (double)(items << log_team) / problem->device->multiprocessors;
+  return LAUNCH_CLOCKS + member_clocks * slower(threads, BUSY_THREADS);
+}
+
+unsigned matrix_weights_team(const matrix_problem *problem, uint64_t rows, uint64_t points) {
+  // Each doubling of the team costs its members two products or more.
+  const unsigned bits = ceil_log2(rows);
+  const unsigned log_team =
+      smaller(filling_team(problem, problem->words < 4 ? 2 * points : points), floor_log2(rows / 2));
+  if (problem->weights != WEIGHTS_OF_VALUES) return log_team;
+  return bits - smaller(bits - log_team, VALUE_WEIGHT_LEVELS(problem->words, problem->degree > 1));
+}
+
+static double table_clocks(const matrix_problem *problem, const matrix_shape *shape) {
+  const uint64_t rows = matrix_table_rows(problem, shape);
+  if (!rows) return 0;
+  const unsigned log_team = matrix_weights_team(problem, rows, shape->group_points);
+  const double products = floor_log2(problem->rows) + log_team + (double)(rows >> log_team);
+  return team_clocks(problem, shape->group_points, log_team, products * product_clocks(problem));
+}
+
+// A warp of the fold reads down a column if its team is large, and along a row if that is small.
+static double direct_reading_clocks(const matrix_problem *problem, const matrix_shape *shape) {
+  const double columns = problem->pair_count ? problem->pair_count : problem->columns * smaller(shape->group_points, 2);
+  const bool scattered = problem->interleaved && (problem->pair_count || shape->log_team > FOLD_THREAD_BITS - 3);
+  const double bytes = (double)larger(sizeof(uint32_t) * problem->words, scattered ? SECTOR_BYTES : 0);
+  return LAUNCH_CLOCKS + columns * (double)problem->rows * bytes / BYTES_PER_CLOCK / problem->device->multiprocessors;
+}
+
+static double plan_fold(const matrix_problem *problem, matrix_shape *shape) {
+  shape->log_team = 0;
+  if (!matrix_folds(problem, shape)) return 0;
+  const uint64_t rows = shape->pieces ? shape->pieces : problem->rows;
+  const uint64_t results = matrix_results(problem, shape->group_points);
+  const bool in_registers = problem->words < 4 && problem->algebra != ALGEBRA_TABLED;
+  const uint64_t batch = in_registers ? FOLD_BATCH_WORDS / problem->words / problem->degree : 1;
+  unsigned log_team = smaller(filling_team(problem, results), floor_log2(rows / larger(batch, 2)));
+  // A few more rows for each member cost less than the launch that sums the slices.
+  if (log_team > FOLD_THREAD_BITS && rows >> FOLD_THREAD_BITS <= 4 * batch) log_team = FOLD_THREAD_BITS;
+  shape->log_team = log_team;
+
+  const double member_rows = (double)divide_up(rows, UINT64_C(1) << log_team);
+  double member_clocks =
+      member_rows * problem->words * (shape->pieces ? 0.1 : 0.55) * (in_registers ? 1 : problem->degree);
+  if (problem->weights == WEIGHTS_OF_COEFFICIENTS) {
+    member_clocks = (member_rows + (shape->pieces ? 1 : 2 * log_team)) * product_clocks(problem);
+  }
+  const double waiting = LAUNCH_CLOCKS + member_rows / (double)batch * LOAD_CLOCKS;
+  double clocks = slower(team_clocks(problem, results, log_team, member_clocks), waiting);
+  if (!shape->pieces) clocks = slower(clocks, direct_reading_clocks(problem, shape));
+  return clocks + (log_team > FOLD_THREAD_BITS) * LAUNCH_CLOCKS;
+}
+
+static uint64_t weight_tiles(const matrix_problem *problem, unsigned tile, uint64_t points) {
+  return divide_up(points * problem->degree, MATRIX_WEIGHT_WORDS(tile) / problem->words);
+}
+
+static double multiply_clocks(const matrix_problem *problem, const matrix_shape *shape) {
+  if (!shape->pieces) return 0;
+  const uint64_t tile_columns = MATRIX_DATA_WORDS / problem->words;
+  const uint64_t across = weight_tiles(problem, shape->tile, shape->group_points);
+  const uint64_t down = problem->weights == WEIGHTS_OF_COEFFICIENTS
+                            ? divide_up(problem->columns * shape->pieces, tile_columns)
+                            : divide_up(problem->columns, tile_columns) * shape->pieces;
+  const uint64_t in_turn = divide_up(down * across, problem->device->multiprocessors);
+  const uint64_t resident = MATRIX_BLOCKS(shape->tile);
+  const double reading = 4.0 * MATRIX_DATA_WORDS * MATRIX_STAGE_ROWS / BYTES_PER_CLOCK / (double)across;
+  const double stage = slower(tile_clocks[shape->tile].stage, reading);
+  const double stages = (double)divide_up(shape->piece_rows, MATRIX_STAGE_ROWS);
+  // A block that runs alone waits for each of its loads.
+  const double alone = in_turn % resident == 1 ? stages * LOAD_CLOCKS / 2 : 0;
+  // The fold starts early only where the blocks leave it room.
+  const double late_fold = in_turn % resident == 0 && problem->words < 4 ? LAUNCH_CLOCKS : 0;
+  return LAUNCH_CLOCKS + (double)in_turn * (stages * stage + tile_clocks[shape->tile].ends) + alone + late_fold;
+}
+
+double matrix_shape_finish(const matrix_problem *problem, matrix_shape *shape) {
+  const double clocks = table_clocks(problem, shape) + multiply_clocks(problem, shape) + plan_fold(problem, shape);
+  return clocks * (double)divide_up(problem->points, shape->group_points);
+}
+
+// One tile of points is always allowed its workspace.
+static void consider(const matrix_problem *problem, matrix_shape shape, candidate *best) {
+  const double clocks = matrix_shape_finish(problem, &shape);
+  if (clocks >= best->clocks) return;
+  const matrix_workspace sizes = matrix_workspace_of(problem, &shape);
+  const uint64_t budget = (uint64_t)problem->device->multiprocessors * WORKSPACE_BYTES_PER_MULTIPROCESSOR;
+  const bool least = shape.group_points == 1 || weight_tiles(problem, shape.tile, shape.group_points) == 1;
+  if (least || sizes.table_bytes + sizes.pieces_bytes <= budget) *best = (candidate){shape, clocks};
+}
+
+// Tries the fold alone, then each count of pieces that is a power of two or gives each multiprocessor as many blocks.
+static void consider_splits(const matrix_problem *problem, matrix_shape shape, candidate *best) {
+  consider(problem, shape, best);
+  const uint64_t tile_columns = MATRIX_DATA_WORDS / problem->words;
+  const bool side_by_side = problem->weights == WEIGHTS_OF_COEFFICIENTS;
+  const uint64_t columns = side_by_side ? problem->columns : round_up(problem->columns, tile_columns);
+  const uint64_t across = weight_tiles(problem, shape.tile, shape.group_points);
+  const uint64_t multiprocessors = problem->device->multiprocessors;
+  const uint64_t least = divide_up(problem->rows, MATRIX_MOST_ROWS);
+  const uint64_t least_turns = least * columns / tile_columns * across / multiprocessors;
+  uint64_t pieces = least;
+  for (uint64_t turns = least_turns + 1; turns <= least_turns + MOST_TURNS_TRIED; turns++) {
+    pieces = turns * multiprocessors / across * tile_columns / columns;
+    matrix_shape_split(problem, pieces, &shape);
+    consider(problem, shape, best);
+  }
+  for (uint64_t power = UINT64_C(1) << floor_log2(least); power < 2 * pieces && power <= problem->rows; power *= 2) {
+    matrix_shape_split(problem, power, &shape);
+    consider(problem, shape, best);
+  }
+}
+
+// The one that wastes least on padding and on loads.
+static unsigned choose_tile(const matrix_problem *problem) {
   unsigned best = 0;
-  double least_cost = INFINITY;
-  for (unsigned tile = MATRIX_TILES(problem->words); tile--;) {
-    unsigned weights = MATRIX_WEIGHTS(problem->words, tile);
-    for (unsigned groups = 1; groups <= useful_groups && groups * weights <= MATRIX_THREADS; groups *= 2) {
-      unsigned width = groups * weights;
-      if (width < degree) continue;
-      unsigned points = problem->by_pair ? 1 : width / degree;
-      double loads = 2.0 / problem->words * (1.0 / weights + 1.0 / width);
-      double cost = (double)divide_up(arguments->points, points) * width * (1 + loads);
-      if (cost >= least_cost) continue;
-      least_cost = cost;
-      best = tile;
-      arguments->log_weight_groups = floor_log2(groups);
-      arguments->tile_points = points;
-    }
+  double least_clocks = INFINITY;
+  for (unsigned tile = 0; tile < MATRIX_TILES; tile++) {
+    if (!matrix_tile_fits(problem, tile)) continue;
+    const double clocks = (double)weight_tiles(problem, tile, problem->points) * tile_clocks[tile].stage;
+    if (clocks < least_clocks) best = tile, least_clocks = clocks;
   }
   return best;
 }
 
-// Neighbouring threads read neighbouring memory. Beyond that, a dot product wants many columns to share its weights.
-static void choose_cells(const matrix_problem *problem, matrix_arguments *arguments, unsigned tile) {
-  unsigned cells = MATRIX_CELLS(problem->words, tile);
-  uint64_t threads = MATRIX_THREADS >> arguments->log_weight_groups;
-  uint64_t rows = arguments->rows;
-  uint64_t columns = arguments->columns;
-  bool adjacent = columns > 1 && arguments->a.column_stride < arguments->a.row_stride;
-  // Threads across a row span a warp at most; threads down a column span at least 64 bytes.
-  uint64_t least_lanes = adjacent ? threads / 32 : larger(16 / problem->words, 4);
-  uint64_t most_thread_columns = threads >> floor_log2(smaller(smaller(least_lanes, rows), threads));
-  uint64_t most_columns = most_thread_columns * cells;
-  if (problem->evaluates && !adjacent) most_columns = smaller(most_columns, threads * cells >> floor_log2(rows / 256));
-  uint64_t tile_columns = even_share(columns, most_columns);
-
-  // Only in an evaluation do a thread's cells share their weights if they lie in different lanes.
-  bool across = !problem->evaluates || tile_columns > most_thread_columns;
-  uint64_t thread_columns = across ? (tile_columns - 1) / cells + 1 : tile_columns;
-  uint64_t thread_lanes = smaller(threads / thread_columns, power_of_two_above(divide_up(rows, across ? 1 : cells)));
-  if (!adjacent || problem->reversed) thread_lanes = power_of_two_below(thread_lanes);
-
-  arguments->columns_adjacent = adjacent;
-  arguments->thread_columns = (uint32_t)thread_columns;
-  arguments->thread_lanes = (uint32_t)thread_lanes;
-  arguments->cell_columns = across ? arguments->thread_columns : 0;
-  arguments->cell_lanes = across ? 0 : arguments->thread_lanes;
-  arguments->tile_columns = arguments->thread_columns * (across ? cells : 1);
-  arguments->lanes = arguments->thread_lanes * (across ? 1 : cells);
-  arguments->levels = ceil_log2(arguments->lanes);
-  arguments->column_tiles = (uint32_t)divide_up(columns, arguments->tile_columns);
-}
-
-// Blocks run in waves, so this tries the counts of chunks that just fill one. Costs are in steps.
-static void choose_steps(const matrix_problem *problem, matrix_arguments *arguments, unsigned tile) {
-  uint64_t block_cost = problem->words < 4 ? 24 : 10;
-  uint64_t fold_cost = 48 / problem->words;
-  uint64_t resident = (uint64_t)problem->multiprocessors * MATRIX_BLOCKS(problem->words, tile);
-  uint64_t tiles = divide_up(arguments->points, arguments->tile_points) * arguments->column_tiles;
-  uint64_t all_steps = divide_up(arguments->rows, arguments->lanes);
-  uint64_t least_chunks = divide_up(all_steps, problem->evaluates ? MOST_EVALUATION_STEPS : MOST_DOT_STEPS);
-  uint64_t least_waves = tiles * least_chunks / resident;
-  uint64_t least_cost = UINT64_MAX;
-  for (uint64_t waves = least_waves; waves <= least_waves + 8; waves++) {
-    uint64_t steps = divide_up(all_steps, larger(waves * resident / tiles, least_chunks));
-    steps = smaller(round_up(steps, MATRIX_DEPTH(problem->words)), all_steps);
-    if (problem->reversed) steps = power_of_two_above(steps);
-    uint64_t chunks = divide_up(all_steps, steps);
-    uint64_t cost = divide_up(tiles * chunks, resident) * (steps + block_cost) + (chunks > 1 ? fold_cost : 0);
-    if (cost >= least_cost) continue;
-    least_cost = cost;
-    arguments->steps = (uint32_t)steps;
+// Smaller groups of points leave room for longer pieces, and cost more launches.
+matrix_shape matrix_shape_choose(const matrix_problem *problem) {
+  matrix_shape shape = {.tile = choose_tile(problem), .group_points = problem->points};
+  const uint64_t tile_points = larger(MATRIX_WEIGHT_WORDS(shape.tile) / problem->words / problem->degree, 1);
+  candidate best = {.clocks = INFINITY};
+  for (;;) {
+    const double before = best.clocks;
+    consider_splits(problem, shape, &best);
+    if (shape.group_points <= tile_points || (best.clocks == before && before < INFINITY)) return best.shape;
+    shape.group_points = round_up(divide_up(shape.group_points, 2), tile_points);
   }
-}
-
-matrix_shape matrix_shape_choose(const matrix_problem *problem, matrix_arguments *arguments) {
-  unsigned tile = choose_weights(problem, arguments);
-  choose_cells(problem, arguments, tile);
-  choose_steps(problem, arguments, tile);
-
-  unsigned depth = MATRIX_DEPTH(problem->words);
-  unsigned row_bytes = 4 * problem->words * (MATRIX_WEIGHTS(problem->words, tile) << arguments->log_weight_groups);
-  unsigned step_bytes = row_bytes * (problem->evaluates ? 1 : arguments->lanes);
-  uint64_t rounds = smaller(larger(STAGE_BYTES / step_bytes / depth, 1), divide_up(arguments->steps, depth));
-  arguments->stage_steps = (uint32_t)rounds * depth;
-  unsigned sums_bytes = row_bytes * arguments->lanes * arguments->tile_columns;
-  unsigned powers_bytes = problem->evaluates ? row_bytes * (arguments->levels + 1) : 0;
-  return (matrix_shape){
-      .tile = tile,
-      .shared_bytes = powers_bytes + (unsigned)larger(arguments->stage_steps * step_bytes, sums_bytes),
-      .chunks = divide_up(arguments->rows, (uint64_t)arguments->lanes * arguments->steps)};
 }

@@ -6,12 +6,16 @@
 // What a barycentric weight takes, in products of extension elements and in passes over them.
 enum { WEIGHT_PRODUCTS = 8, WEIGHT_PASSES = 4 };
 
-// The job that sums a column of `a` against what `b` gives for each point.
-static void emit_sums(builder *b, job_kind kind, operand columns, operand per_point) {
+// Completes a job that sums each column of `a` against what `b` gives for each point.
+static void emit_sums(builder *b, task sums) {
   const plan_shape *shape = b->shape;
-  emit(b,
-       &(task){kind, shape->length, shape->batch, .a = columns, .b = per_point, .out = caller_operand(b, ROLE_OUTPUT),
-               .points = shape->point_count, .pairs = shape->pairs, .pair_count = shape->pair_count});
+  sums.rows = shape->length;
+  sums.columns = shape->batch;
+  sums.out = caller_operand(b, ROLE_OUTPUT);
+  sums.points = shape->point_count;
+  sums.pairs = shape->pairs;
+  sums.pair_count = shape->pair_count;
+  emit(b, &sums);
 }
 
 // With u = point / shift, the value at index i has the weight (u^n - 1) / (n (u / root^i - 1)). Where the denominator
@@ -46,16 +50,16 @@ static void emit_barycentric(builder *b) {
                   .factor = negated_constant(f, (element){{1}})});
 
   b->workspace_top = top;
-  emit_sums(b, JOB_DOT, ordered(caller_operand(b, ROLE_INPUT), false), weights);
+  emit_sums(b, (task){JOB_DOT, .a = ordered(caller_operand(b, ROLE_INPUT), false), .b = weights});
 }
 
-static operand emit_interpolation(builder *b) {
-  const plan_shape *shape = b->shape;
-  const matrix *input = &shape->matrices[ROLE_INPUT];
-  operand coefficients = ordered(reserve(b, shape->length, shape->batch, 1, input->interleaved), !input->reversed);
-  emit(b, &(task){JOB_INVERSE, shape->length, shape->batch, .a = caller_operand(b, ROLE_INPUT), .out = coefficients,
-                  .ratio = {.kind = FROM_SHIFT}, .root = shape->root});
-  return coefficients;
+// Of the weights that take values to one result, for each base element of them.
+static double weight_cost(const tuning *tune, const plan_shape *shape, bool in_one_job) {
+  const field *f = shape->field;
+  if (!in_one_job) return WEIGHT_PRODUCTS * f->degree * product_cost(f) + WEIGHT_PASSES * pass_cost(tune, f);
+  double products = (f->degree + 1) * product_cost(f);
+  if (tune->stores_weights) return products + pass_cost(tune, f);
+  return shape->matrices[ROLE_INPUT].reversed ? 2 * products : products;
 }
 
 void emit_evaluation(builder *b, const tuning *tune) {
@@ -70,20 +74,22 @@ void emit_evaluation(builder *b, const tuning *tune) {
   double direct = direct_cost(tune, f, shape->length, shape->point_count, output->rows * output->columns);
   double tree = shape->pairs ? direct : tree_cost(tune, shape);
 
-  operand coefficients = caller_operand(b, ROLE_INPUT);
+  task sums = {JOB_EVALUATE, .a = caller_operand(b, ROLE_INPUT), .b = along_rows(caller_operand(b, ROLE_POINTS))};
   if (shape->from_values) {
-    double weights = n * (double)shape->point_count * f->degree *
-                     (WEIGHT_PRODUCTS * f->degree * product_cost(f) + WEIGHT_PASSES * pass_cost(tune, f));
+    bool in_one_job = tune->stores_weights || !shape->pairs;
+    double weights = n * (double)shape->point_count * f->degree * weight_cost(tune, shape, in_one_job);
     double interpolation = n * (double)shape->batch * transform_cost(tune, f, shape->length);
     if (weights + direct < interpolation + (tree < direct ? tree : direct)) {
-      emit_barycentric(b);
+      sums.root = shape->root;
+      sums.ratio.kind = FROM_INVERSE_SHIFT;
+      in_one_job ? emit_sums(b, sums) : emit_barycentric(b);
       return;
     }
-    coefficients = emit_interpolation(b);
+    sums.a = emit_coefficients(b);
   }
   if (tree < direct) {
-    emit_tree_evaluation(b, tune, coefficients);
+    emit_tree_evaluation(b, tune, sums.a);
   } else {
-    emit_sums(b, JOB_EVALUATE, coefficients, along_rows(caller_operand(b, ROLE_POINTS)));
+    emit_sums(b, sums);
   }
 }

@@ -3,6 +3,7 @@
 
 #include "plugin/testing/fixture.h"
 #include "plugin/tree.h"
+#include "support/bits.h"
 
 static const uint32_t backends[] = {ZKPOLY_BACKEND_CPU, ZKPOLY_BACKEND_CUDA};
 
@@ -113,7 +114,6 @@ static void values_are_opened_at_zero_and_inside_the_domain(void **state) {
   const zkpoly_pair pairs[] = {{0, 2}, {0, 1}, {0, 0}, {0, 2}};
   for (unsigned variant = 0; variant < 32; variant++) {
     zkpoly_context *context = open_context(backends[variant & 1], ZKPOLY_CONTEXT_VERIFY);
-    context->tune.weighs_values = false;
     bool wide = variant & 2;
     zkpoly_plan_desc desc = {.operation = ZKPOLY_OP_EVALUATE,
                              .field = quartic,
@@ -132,8 +132,9 @@ static void values_are_opened_at_zero_and_inside_the_domain(void **state) {
     memset(points, 0, 2 * f->degree * sizeof *points);
     element shift = element_load(f, x.args.shift.data);
     element_store(f, points + f->degree, element_multiply(f, shift, element_power(f, field_root(f, 4), 3)));
-    // A narrow batch is interpolated and then evaluated; a wide one takes barycentric weights.
-    assert_int_equal(run_fixture(&x) > 2, wide);
+    // A narrow batch is interpolated and then evaluated. A wide one takes weights, in jobs of their own for CPU pairs.
+    bool separate_weights = desc.pairs && !context->tune.stores_weights;
+    assert_int_equal(smaller(run_fixture(&x), 3), !wide ? 2 : separate_weights ? 3 : 1);
     fixture_close(&x);
     API->context_destroy(context);
   }

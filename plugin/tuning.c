@@ -5,18 +5,16 @@
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 
-const tuning cpu_tuning = {.job_cost = 1e4,
-                           .point_cost = 4e3,
-                           .pass_cost = 2,
-                           .group_bytes = GIB,
-                           .tree_bytes = 2 * GIB,
-                           .weighs_values = true};
+const tuning cpu_tuning = {
+    .job_cost = 1e4, .term_cost = 1, .point_cost = 4e3, .pass_cost = 2, .group_bytes = GIB, .tree_bytes = 2 * GIB};
 const tuning gpu_tuning = {
     .job_cost = 2e7,
+    .term_cost = 0.17,
     .point_cost = 100,
     .pass_cost = 12,
     .group_bytes = GIB,
     .tree_bytes = 4 * GIB,
+    .stores_weights = true,
     .small_job_cost = 6e5,
     .few_products = 1,
     .least_tile_bytes = 4 * MIB,
@@ -39,5 +37,5 @@ double transform_cost(const tuning *tune, const field *f, uint64_t length) {
 // The powers of each point count as one more result.
 double direct_cost(const tuning *tune, const field *f, uint64_t length, uint64_t points, uint64_t results) {
   double terms = (double)length * (double)(results + points);
-  return f->degree * (terms * product_cost(f) + (double)points * words(f) * tune->point_cost);
+  return f->degree * (terms * tune->term_cost * product_cost(f) + (double)points * words(f) * tune->point_cost);
 }

@@ -7,11 +7,12 @@
 typedef struct tuning {
   // Costs are in units of one product of 32-bit elements inside a dot product.
   double job_cost;      // of starting any job
+  double term_cost;     // of one such product in a matrix product, where tensor cores may take it
   double point_cost;    // of setting up one point of a matrix product, for each 4 bytes of it
   double pass_cost;     // of reading and writing 4 bytes
   uint64_t group_bytes; // a large batch goes through the workspace in groups of columns of at least this size
   uint64_t tree_bytes;  // the most that the levels of one subproduct tree take
-  bool weighs_values;   // one JOB_EVALUATE can start from values, and makes their weights as it goes
+  bool stores_weights;  // JOB_EVALUATE keeps the weights of values in a table, which pairs can share
 
   // The rest is for host data on a GPU.
   // Under AUTO a job runs on the CPU if, for each host thread and each 4 bytes of an element, it costs less than the

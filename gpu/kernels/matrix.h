@@ -1,81 +1,122 @@
-// The arguments of the three kernels behind dot products and evaluation.
-//
-// Both are the product of the data by a matrix of weights. A block takes a tile of columns, a tile of points and a
-// chunk of rows. Row `lane + lanes * step` of the chunk belongs to one of the block's lanes, which are summed at the
-// end. In a dot product that row has its own weights. In an evaluation z^row splits into z^(lanes * step), which all
-// lanes share, z^lane, which Horner's rule supplies while the lanes are summed, and the power that starts the chunk.
+// The arguments of the kernels behind dot products and evaluation. docs/evaluation.md gives the method.
 #ifndef ZKPOLY_GPU_KERNELS_MATRIX_H
 #define ZKPOLY_GPU_KERNELS_MATRIX_H
 
 #include "gpu/kernels/operand.h"
 
-#define MATRIX_THREADS 128
-#define FOLD_THREADS 256
-#define POINT_POWERS_THREADS 128
+#define FOLD_THREAD_BITS 8
+#define FOLD_BATCH_WORDS 16 // that a thread loads at once, where they fit its registers
+#define WEIGHTS_THREADS 128
 
-// A thread sums CELLS (column, lane) pairs against WEIGHTS weights, with DEPTH steps of loads in flight. The register
-// file decides these for each size of tile, 0 to 2, and only small fields have room for the largest.
-#define MATRIX_TILES(words) ((words) < 4 ? 3 : 2)
-#define MATRIX_CELLS(words, tile) ((words) >= 4 ? 1 : (words) == 2 && (tile) == 2 ? 2 : 4)
-#define MATRIX_WEIGHTS(words, tile) ((tile) == 0 ? 1 : (tile) * ((words) == 1 ? 4 : 2))
-#define MATRIX_DEPTH(words) ((words) < 4 ? 4 : 2)
-#define MATRIX_BLOCKS(words, tile) \
-  ((words) == 1 ? ((tile) ? 6 - (int)(tile) : 8) : ((words) == 12 ? 3 : 4) - ((tile) > 0))
+// A block multiplies so many columns of 32-bit words of data by so many of weights, for each size of tile.
+#define MATRIX_TILES 4
+#define MATRIX_DATA_WORDS 64
+#define MATRIX_WEIGHT_WORDS(tile) (8 << (tile))
+#define MATRIX_WORDS(tile) (MATRIX_DATA_WORDS + MATRIX_WEIGHT_WORDS(tile))
+#define MATRIX_THREADS(tile) ((tile) < 3 ? 128 : 256)
+#define MATRIX_BLOCKS(tile) (4 - (tile))
 
+#define MATRIX_STAGE_ROWS 64
+#define MATRIX_MOST_LOG_RUN 3
+// A row adds up to four products of bytes to a 32-bit sum.
+#define MATRIX_MOST_ROWS 16384
+
+// What a block knows of one column of words. Offsets are in bytes.
+typedef struct word_column {
+  uint64_t offset, out_offset;
+  uint32_t rows;
+} word_column;
+
+// A stage of its rows in shared memory, with a plane for each of their four bytes.
+typedef struct staged_column {
+  uint32_t plane[4][MATRIX_STAGE_ROWS / 4];
+  uint32_t padding[4]; // puts neighbouring columns in different banks
+} staged_column;
+
+// The columns, and then two stages, whose place the sums take at the end. Those need `words` squared as padding.
+#define MATRIX_SHARED_BYTES(tile, words) \
+  (MATRIX_WORDS(tile) * (sizeof(word_column) + 2 * sizeof(staged_column)) + sizeof(uint32_t[4]) * (words) * (words))
+
+// One side of the product. Column c of base elements is (c / inner_count, c % inner_count). Strides are in bytes.
+typedef struct matrix_factor {
+  char *data;
+  uint64_t columns, inner_count, row_stride;
+  uint64_t outer_stride, inner_stride, out_outer_stride, out_inner_stride;
+  uint64_t full_outer, full_inner; // a column from either of these on lacks the last row
+  uint32_t tiles;
+  // Neighbouring threads load this many columns of words before they go down a row: a few, or the whole tile.
+  uint32_t log_run;
+} matrix_factor;
+
+// Each chunk of rows has its own results.
 typedef struct matrix_arguments {
   field_constants field;
-  extension_constants extension;
-  operand a;       // base elements
-  operand weights; // a column for each point
-  operand out;     // a row for each point
-  uint64_t out_chunk_stride;
-  uint64_t rows, columns, points;
-  // With pairs, each takes the place of a point, and there is one column.
-  const kernel_pair *pairs;
-  // Evaluation only, and laid out as the weights are: z^(2^k) for each level of the lanes, and each chunk's power.
-  const char *level_powers, *chunk_powers;
-  uint32_t point_tiles, column_tiles, tile_points, tile_columns;
-  uint32_t log_weight_groups; // threads split into groups, each with its own share of the tile's weights
-  uint32_t thread_columns, thread_lanes;
-  uint32_t columns_adjacent;         // neighbouring threads take neighbouring columns, not lanes
-  uint32_t cell_columns, cell_lanes; // from one of a thread's cells to the next
-  uint32_t lanes, levels, steps;
-  uint32_t stage_steps;          // whose weights are in shared memory at once; a multiple of the depth
-  uint32_t restores_radix;       // plain weights leave the sum divided by it
-  uint32_t negated_multiples[2]; // for one-word fields: -k p and -2 k p, where k p has 31 bits
+  matrix_factor data, weights;
+  char *out;
+  uint64_t out_chunk_stride, rows;
+  uint32_t chunk_rows;
+  uint32_t restores_radix; // plain weights leave the sum divided by it
 } matrix_arguments;
 
-// Sums the chunks' partial results, which are dense: chunk, then column, then point, then part.
+typedef enum fold_operation { FOLD_SUM, FOLD_DOT, FOLD_EVALUATE } fold_operation;
+
+// A team of threads sums the rows of each result, and member m takes the rows m modulo the team's size. A team larger
+// than a block leaves a slice of the result for each block.
 typedef struct fold_arguments {
   field_constants field;
-  const char *partials;
-  operand out;
-  const kernel_pair *pairs; // only these results, from the full grid
-  uint64_t results;         // base elements to write
-  uint64_t chunks, columns, points, first_point;
-  uint32_t log_lanes;     // threads that share a result
-  uint32_t reversed_bits; // of out's rows; 0 for natural order
+  extension_constants extension;
+  operand in, per_point, out;
+  operand powers; // if an evaluation has these, row i is each point to the power i
+  uint64_t in_point_stride, in_result_stride;
+  uint64_t step_offsets[FOLD_BATCH_WORDS]; // from a member's row of lowest index to those that follow
+  uint64_t out_slice_stride;               // if set, `out` has a row for each result
+  const kernel_pair *pairs;                // only these results, of which those of other points are skipped
+  uint64_t rows, results;
+  uint64_t first_point, points;
+  uint32_t operation, log_team;
+  uint32_t reversed_bits, reversed_out_bits; // of the rows; 0 for natural order
+  uint32_t plain;                            // per_point is not in Montgomery form
 } fold_arguments;
 
-// z^(stride * i) for i < count, at rows from first_row.
-typedef struct power_series {
-  uint64_t stride;
-  uint32_t count, first_row;
-  uint32_t reversed_bits; // 0 for natural order
-  uint32_t runs;
-} power_series;
-
-// A thread writes one level's power, or one run of a series, for one point. The levels' rows come first.
-typedef struct point_powers_arguments {
+typedef struct weights_points {
   field_constants field;
   extension_constants extension;
-  operand points, table;
-  const kernel_pair *pairs; // if set, column i of the table is for pair i's point
-  uint64_t point_count;
-  uint32_t levels, run;
-  uint32_t reversed_bits; // of the data's rows; 0 for natural order
-  uint32_t plain;
-  power_series steps, chunks;
+  operand cells;
+  uint64_t count;
+  uint32_t factor[KERNEL_MAX_WORDS]; // a point's Montgomery product with this is the one to use
+} weights_points;
+
+// It has a column for each point, which a team of threads fills. It is in Montgomery form, whatever the data's.
+typedef struct weights_table {
+  operand cells;
+  uint32_t log_team;
+  uint32_t reversed_bits; // of the rows; 0 for natural order
+} weights_table;
+
+// Row i of a table is each point to the power stride * i.
+typedef struct power_series {
+  weights_table table;
+  uint64_t stride;
+  uint32_t rows, blocks;
+} power_series;
+
+// The matrix product's weights, and then the fold's.
+typedef struct point_powers_arguments {
+  weights_points points;
+  power_series series[2];
 } point_powers_arguments;
+
+// A thread writes 2^levels rows, and its stack has two values for each level.
+#define VALUE_WEIGHT_LEVELS(words, extension) ((extension) && (words) >= 4 ? 2 : 5)
+
+// Row i is the weight of a polynomial's value at root^i in its value at each point.
+typedef struct value_weights_arguments {
+  weights_points points;
+  weights_table table;
+  uint32_t levels;
+  uint32_t inverse_root[KERNEL_MAX_WORDS], inverse_rows[KERNEL_MAX_WORDS];
+  // The first half of the powers of the inverse root of order 2^levels, in reversed order.
+  uint32_t twiddles[1 << (VALUE_WEIGHT_LEVELS(1, 0) - 1)][KERNEL_MAX_WORDS];
+} value_weights_arguments;
 
 #endif
