@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "plugin/conformance/carries.h"
 #include "plugin/conformance/recipes.h"
 #include "plugin/conformance/tests.h"
 #include "plugin/conformance/trial.h"
@@ -81,7 +82,9 @@ static void check_operations(task *t, const specimen *s, variant kind) {
     const recipe r = recipe_draw(&t->dice, s, operation, BY_EFFORT(12, 13, 12, 15));
     check_recipe(t, &r, 2);
   }
-  if (kind == VARIANT_PRIME) check_long_transform(t, s);
+  if (kind != VARIANT_PRIME) return;
+  check_long_transform(t, s);
+  if (suite.effort != EFFORT_SAMPLE) check_carries(t, s);
 }
 
 static void prime_task(task *t) {
