@@ -147,6 +147,8 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
       p->sweeps ? (p->tile_bundles + CACHE_LINE / a->vector_bytes) * tile_rows + SWEEP_PADDING / a->vector_bytes
                 : p->tile_bundles * (rows + 1);
   self->tile_vectors = larger(self->tile_vectors, planes * vectors);
+  size_t twiddle_bytes = larger(a->kernels->table_bytes(stages, false), a->kernels->table_bytes(stages, true));
+  self->twiddle_bytes = larger(self->twiddle_bytes, twiddle_bytes);
   self->most_stages = (unsigned)larger(self->most_stages, stages);
   plan->passes++;
 }

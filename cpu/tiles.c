@@ -4,7 +4,7 @@
 #include "cpu/runs.h"
 #include "cpu/transform.h"
 
-enum { MOST_RECORDED_TILES = 4, MOST_RECORDED_TWIDDLE_BYTES = 64 << 10 };
+enum { MOST_RECORDED_TILES = 8, MOST_RECORDED_BYTES = 96 << 10 };
 
 typedef struct cursor {
   uint64_t count[AXES], at[AXES], lines_left;
@@ -89,6 +89,10 @@ typedef struct twiddle_state {
   bool made;
 } twiddle_state;
 
+static bool lanes_vary(const algebra *a, const residues *residue) {
+  return memcmp(residue->of_lane, residue->of_lane + 1, (a->lanes - 1) * sizeof(uint64_t)) != 0;
+}
+
 static twiddle_state no_twiddles(const pass_run *work, void *entries) {
   const transform *self = work->self;
   return (twiddle_state){
@@ -101,7 +105,7 @@ static void update_twiddles(const pass_run *work, const pass_scratch *own, twidd
   if (state->made && !memcmp(&state->residue, residue, a->lanes * sizeof(uint64_t))) return;
   state->made = true;
   state->residue = *residue;
-  state->table.varying = memcmp(residue->of_lane, residue->of_lane + 1, (a->lanes - 1) * sizeof(uint64_t)) != 0;
+  state->table.varying = lanes_vary(a, residue);
 
   make_pass_twiddles(work, own, &state->table, residue, NULL);
   if (work->ratio && scales_output(work)) {
@@ -217,29 +221,35 @@ void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory)
   }
 }
 
-void record_tiles(const transform *self, pass *p, arena *from, bool measuring) {
-  const algebra *a = &self->base.algebra;
-  const pass_run work = {.self = self, .pass = p, .columns = self->base.work.columns};
-  if (p->sweeps || self->base.work.kind == JOB_REORDER) return;
-  const uint64_t tiles = pass_tiles(&work), each = p->folded ? 1 : p->tile_bundles;
-  const size_t table_bytes = a->kernels->table_bytes(p->stages), tables = p->block_bits ? tiles * each : 1;
-  if (tiles > MOST_RECORDED_TILES || tables * table_bytes > MOST_RECORDED_TWIDDLE_BYTES) return;
-  tile_lines *lines = arena_take(from, tiles * sizeof *lines);
-  char *entries = arena_take(from, tables * table_bytes);
+static const tile_lines *write_records(const pass_run *work, arena *from, bool measuring) {
+  const algebra *a = &work->self->base.algebra;
+  const pass *p = work->pass;
+  const uint64_t tiles = pass_tiles(work);
+  tile_lines *all = arena_take(from, tiles * sizeof *all), unkept;
   pass_scratch own = {.shift = strip_take(a, from, 1, 1)};
   own.spare = strip_take(a, from, 1, 1);
-  if (measuring) return;
-
-  cursor next = cursor_at(&work, 0);
-  twiddle_state state = no_twiddles(&work, entries);
+  cursor next = cursor_at(work, 0);
+  twiddle_state state = {0};
   for (uint64_t i = 0; i < tiles; i++) {
-    next_tile(&work, &next, &lines[i]);
-    for (size_t b = 0; b < smaller(each, lines[i].source.bundle_count); b++) {
+    tile_lines *lines = measuring ? &unkept : &all[i];
+    next_tile(work, &next, lines);
+    for (size_t b = 0; b < (p->folded ? 1 : lines->source.bundle_count); b++) {
+      const residues *residue = &lines->residue[b];
       // A pass of one block has one table.
-      if (p->block_bits) state = no_twiddles(&work, entries + (i * each + b) * table_bytes);
-      update_twiddles(&work, &own, &state, &lines[i].residue[b]);
-      lines[i].twiddles[b] = state.table;
+      if (p->block_bits || (!i && !b)) {
+        state = no_twiddles(work, arena_take(from, a->kernels->table_bytes(p->stages, lanes_vary(a, residue))));
+      }
+      if (!measuring) update_twiddles(work, &own, &state, residue);
+      lines->twiddles[b] = state.table;
     }
   }
-  p->recorded = lines;
+  return all;
+}
+
+void record_tiles(const transform *self, pass *p, arena *from, bool measuring) {
+  const pass_run work = {.self = self, .pass = p, .columns = self->base.work.columns};
+  if (p->sweeps || self->base.work.kind == JOB_REORDER || pass_tiles(&work) > MOST_RECORDED_TILES) return;
+  arena size = {0};
+  write_records(&work, &size, true);
+  if (size.next <= MOST_RECORDED_BYTES) p->recorded = write_records(&work, from, measuring);
 }

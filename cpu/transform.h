@@ -57,7 +57,7 @@ typedef struct transform {
   cpu_step base;
   unsigned bits, most_stages;
   bool backwards;
-  size_t tile_vectors;
+  size_t tile_vectors, twiddle_bytes;
   schedule schedule[2]; // out of place, in place
   uint16_t *reversals;  // those of k bits start at 2^k
   ladder root;          // inverted for an inverse transform

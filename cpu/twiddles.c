@@ -11,7 +11,7 @@ pass_scratch take_pass_scratch(const transform *self, arena *from) {
   pass_scratch own = {.shift = strip_take(a, from, 1, 1)};
   own.spare = strip_take(a, from, 1, 1);
   own.vectors = strip_take(a, from, self->tile_vectors, 1);
-  own.twiddles = arena_take(from, a->kernels->table_bytes(self->most_stages));
+  own.twiddles = arena_take(from, self->twiddle_bytes);
   own.scales = strip_take(a, from, self->base.work.kind == JOB_INVERSE ? rows + 2 : 0, 1);
   return own;
 }

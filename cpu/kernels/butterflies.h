@@ -34,9 +34,7 @@ INLINE size_t stage_start(unsigned stage, bool varying) {
   return varying ? (size_t)1 << stage : (((size_t)1 << stage) / LANES + stage + 1) * UNIFORM_SPAN;
 }
 
-static size_t table_bytes(unsigned stages) {
-  return larger(stage_start(stages, true), stage_start(stages, false)) * sizeof(twiddle);
-}
+static size_t table_bytes(unsigned stages, bool varying) { return stage_start(stages, varying) * sizeof(twiddle); }
 
 static void make_twiddles(const void *shared, const twiddle_table *table, const void *z, const void *scale) {
   const modulus *m = shared;

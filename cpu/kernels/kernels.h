@@ -123,7 +123,7 @@ typedef struct kernels {
   unsigned sweep_stages, sweep_planes; // of a round, and of scratch memory
   unsigned product_picoseconds;        // roughly, for one vector; decides how many threads a job is worth
   size_t vector_bytes, modulus_bytes;
-  size_t (*table_bytes)(unsigned stages); // of a twiddle_table's entries
+  size_t (*table_bytes)(unsigned stages, bool varying); // of a twiddle_table's entries
 
   // The other functions take what this writes.
   void (*prepare)(void *modulus, const field *f);
