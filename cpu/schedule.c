@@ -96,6 +96,15 @@ static double pass_products(const algebra *a, uint64_t rows, uint64_t columns, u
   return (double)rows * (double)columns / a->lanes * (stages + 3) / 2;
 }
 
+// The same for every pass. One that a single thread ran between shared ones would fetch all its data from other cores.
+static uint64_t pass_tasks(const transform *self, const schedule *plan) {
+  const job *work = &self->base.work;
+  unsigned stages = work->kind == JOB_REORDER ? REORDER_STAGES : self->bits / 2;
+  return plan->slab_tasks
+             ? 1
+             : tasks_for(&self->base, pass_products(&self->base.algebra, work->rows, plan->slab_columns, stages));
+}
+
 static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t blocks, matrix from, matrix to) {
   const job *work = &self->base.work;
   const algebra *a = &self->base.algebra;
@@ -134,7 +143,7 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
   uint64_t run =
       p->sweeps ? BEST_RUN_BYTES : smaller(larger(p->side[FROM].row_stride, p->side[TO].row_stride), BEST_RUN_BYTES);
   uint64_t tile_rows = p->sweeps ? p->whole_rows : rows, planes = p->sweeps ? a->kernels->sweep_planes : 1;
-  p->tasks = plan->slab_tasks ? 1 : tasks_for(&self->base, pass_products(a, work->rows, plan->slab_columns, stages));
+  p->tasks = pass_tasks(self, plan);
   p->tile_bundles =
       smaller(divide_up(run, a->lanes * a->element_bytes), TILE_BYTES / (planes * tile_rows * a->vector_bytes));
   if (!p->sweeps) p->tile_bundles = smaller(p->tile_bundles, MAX_TILE_BUNDLES);
@@ -168,8 +177,7 @@ static unsigned split_stages(const transform *self, const schedule *plan, unsign
   unsigned fitting = fitting_stages(a, planes * planes * divide_up(LEAST_RUN_BYTES, a->lanes * a->element_bytes));
   unsigned last = can_fold(self) ? (unsigned)smaller(fitting_stages(a, work->columns), fitting) : fitting;
   if (work->a.reversed != self->backwards || work->out.reversed == self->backwards) fitting = last;
-  uint64_t tasks = tasks_for(&self->base, pass_products(a, work->rows, plan->slab_columns, bits / 2));
-  uint64_t threads = plan->slab_tasks ? 1 : smaller(tasks, pool_threads(self->base.pool));
+  uint64_t threads = smaller(pass_tasks(self, plan), pool_threads(self->base.pool));
   uint64_t bundles = divide_up(plan->slab_columns, a->lanes);
   bool full = 4 * plan->slab_columns >= 3 * bundles * a->lanes;
   stages[0] = bits;
