@@ -15,8 +15,9 @@ const tuning gpu_tuning = {
     .group_bytes = GIB,
     .tree_bytes = 4 * GIB,
     .stores_weights = true,
-    .small_job_cost = 6e5,
-    .few_products = 1,
+    .small_job_cost = 4e5,
+    .copy_cost = 1.2,
+    .few_products = 1.5,
     .least_tile_bytes = 4 * MIB,
     .most_tile_bytes = 128 * MIB,
     .line_bytes = 256,
@@ -38,4 +39,25 @@ double transform_cost(const tuning *tune, const field *f, uint64_t length) {
 double direct_cost(const tuning *tune, const field *f, uint64_t length, uint64_t points, uint64_t results) {
   double terms = (double)length * (double)(results + points);
   return f->degree * (terms * tune->term_cost * product_cost(f) + (double)points * words(f) * tune->point_cost);
+}
+
+static double elements(const matrix *m) { return (double)m->rows * (double)m->columns * m->degree; }
+
+static double cost_on_cpu(const plan_shape *shape) {
+  const field *f = shape->field;
+  const matrix *output = &shape->matrices[ROLE_OUTPUT];
+  double inputs = elements(&shape->matrices[ROLE_INPUT]), outputs = elements(output);
+  double each = transform_cost(&cpu_tuning, f, larger(shape->domain, 2));
+  double interpolation = shape->from_values ? inputs * each : 0;
+  if (shape->operation != ZKPOLY_OP_EVALUATE) return interpolation + (inputs > outputs ? inputs : outputs) * each;
+  return interpolation + direct_cost(&cpu_tuning, f, shape->length, shape->point_count, output->rows * output->columns);
+}
+
+// On the CPU a product's time grows about as an element's size does, and not as its square.
+bool cpu_is_faster(const tuning *tune, unsigned threads, const plan_shape *shape) {
+  const field *f = shape->field;
+  double products = (double)shape->point_count * f->degree;
+  if (shape->operation == ZKPOLY_OP_EVALUATE && products <= threads * tune->few_products) return true;
+  double copied = (elements(&shape->matrices[ROLE_INPUT]) + elements(&shape->matrices[ROLE_OUTPUT])) * words(f);
+  return cost_on_cpu(shape) / words(f) < threads * (tune->small_job_cost + copied * tune->copy_cost);
 }

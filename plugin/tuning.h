@@ -2,7 +2,7 @@
 #ifndef ZKPOLY_PLUGIN_TUNING_H
 #define ZKPOLY_PLUGIN_TUNING_H
 
-#include "fields/field.h"
+#include "plugin/shape.h"
 
 typedef struct tuning {
   // Costs are in units of one product of 32-bit elements inside a dot product.
@@ -15,9 +15,8 @@ typedef struct tuning {
   bool stores_weights;  // JOB_EVALUATE keeps the weights of values in a table, which pairs can share
 
   // The rest is for host data on a GPU.
-  // Under AUTO a job runs on the CPU if, for each host thread and each 4 bytes of an element, it costs less than the
-  // first of these, or evaluates at no more points than the second.
-  double small_job_cost, few_products;
+  double small_job_cost, copy_cost; // of the trip to the GPU, and of each 4 bytes that make it, to one host thread
+  double few_products;              // for each coefficient and host thread, that take as long as copying it
   uint64_t least_tile_bytes, most_tile_bytes; // of data, unless one column is larger
   uint64_t line_bytes;                        // the shortest run of an interleaved matrix that is worth copying
   uint64_t piece_bytes;                       // of each pinned buffer
@@ -32,5 +31,8 @@ double transform_cost(const tuning *tune, const field *f, uint64_t length);
 
 // Of a matrix product that has this many results.
 double direct_cost(const tuning *tune, const field *f, uint64_t length, uint64_t points, uint64_t results);
+
+// For data in host memory, given the GPU's tuning.
+bool cpu_is_faster(const tuning *tune, unsigned threads, const plan_shape *shape);
 
 #endif
