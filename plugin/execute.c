@@ -3,7 +3,6 @@
 #include "plugin/host_data.h"
 #include "plugin/objects.h"
 #include "plugin/verify/verify.h"
-#include "support/bits.h"
 
 // A bit for each memory space that the call's data is in.
 static unsigned spaces_of(const plan_call *call) {
@@ -12,26 +11,6 @@ static unsigned spaces_of(const plan_call *call) {
     if (call->buffers[role].bytes) spaces |= 1U << call->buffers[role].space;
   }
   return spaces;
-}
-
-// Roughly what the CPU would spend, in the units of `tuning`.
-static double cost_on_cpu(const plan_shape *shape) {
-  const field *f = shape->field;
-  const matrix *input = &shape->matrices[ROLE_INPUT];
-  const matrix *output = &shape->matrices[ROLE_OUTPUT];
-  double inputs = (double)input->rows * (double)input->columns * input->degree;
-  double outputs = (double)output->rows * (double)output->columns * output->degree;
-  double cost = (inputs > outputs ? inputs : outputs) * transform_cost(&cpu_tuning, f, larger(shape->domain, 2));
-  if (shape->operation != ZKPOLY_OP_EVALUATE) return cost;
-  return cost + direct_cost(&cpu_tuning, f, shape->length, shape->point_count, output->rows * output->columns);
-}
-
-// The trip to the GPU has a fixed cost, and evaluating at a few points takes less time than copying the data at all.
-static bool is_faster_on_cpu(const zkpoly_context *context, const plan_shape *shape) {
-  const double threads = pool_threads(context->pool), words = shape->field->element_bytes / 4.0;
-  const double products = (double)shape->point_count * shape->field->degree * words;
-  if (shape->operation == ZKPOLY_OP_EVALUATE && products <= threads * context->tune.few_products) return true;
-  return cost_on_cpu(shape) < context->tune.small_job_cost * threads * words;
 }
 
 // Borrows a workspace if the call has none.
@@ -72,7 +51,8 @@ static zkpoly_status run_from_host(const zkpoly_plan *plan, plan_call *call, uns
   if (call->stream || spaces != 1U << ZKPOLY_SPACE_HOST) {
     TRY(context->gpu->call->stream_synchronize(context->gpu, call->stream, error));
   }
-  *on_gpu = !context->cpu || spaces & 1U << ZKPOLY_SPACE_DEVICE || !is_faster_on_cpu(context, &plan->shape);
+  *on_gpu = !context->cpu || spaces & 1U << ZKPOLY_SPACE_DEVICE ||
+            !cpu_is_faster(&context->tune, pool_threads(context->pool), &plan->shape);
   if (*on_gpu) return run_host_data(plan, call, error);
   zkpoly_status status = ZKPOLY_OK;
   INSIDE(context->cpu, true, status, run_small_job(plan, call, error));
