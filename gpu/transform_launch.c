@@ -32,6 +32,10 @@ static zkpoly_status run_launch(gpu_device *device, const general_schedule *plan
   arguments.last_column = (uint32_t)((batch->columns << arguments.fold.bits) - 1);
   arguments.fold.columns = (uint32_t)batch->columns;
   arguments.fold.reciprocal = (uint32_t)divide_up(only_bit(31), batch->columns);
+  const transform_side *source = &arguments.passes->source, *target = &arguments.passes->target;
+  arguments.may_be_ragged = arguments.phase_mask || arguments.fold.bits ||
+                            batch->columns % only_bit(arguments.column_shift) ||
+                            source->last_index < source->index_mask || target->last_index < target->index_mask;
   arguments.groups = (uint32_t)groups_of(launch, batch->columns);
   arguments.column_groups = arguments.groups >> launch->row_group_bits;
   arguments.tiles = (arguments.groups * launch->pass_count) << arguments.group_bits;

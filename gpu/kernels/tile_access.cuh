@@ -50,27 +50,27 @@ DEVICE void sweep_registers(const transform_side &side, char *address, Exists ex
   }
 }
 
-// From a tile's corner to the thread's register 0, given its entry in the pass's map.
-DEVICE int64_t thread_offset(const transform_fold &fold, const transform_side &side, const Tile &tile, uint64_t entry) {
-  if (!fold.bits) return entry;
-  const Coordinate row = unfolding(fold, tile.corner.column | entry >> 56);
-  return (entry << 8 >> 8) + offset_of(side, {row.index, 0}) - row.column * side.column_pitch;
-}
-
-// Calls access as sweep_registers does, by the cheapest sweep that suits the tile.
+// Calls access as sweep_registers does, by the cheapest sweep that suits the tile. `offset` is the thread's in the map.
 template <class F, class Access>
-DEVICE void for_elements(const transform_arguments &arguments, const transform_side &side, char *address,
-                         bool has_holes, const Tile &tile, const uint8_t *thread_bit, Access access) {
+DEVICE void for_elements(const transform_arguments &arguments, const transform_side &side, char *corner,
+                         uint64_t offset, bool is_ragged, const Tile &tile, const uint8_t *thread_bit, Access access) {
   constexpr int BITS = REGISTER_BITS<F>;
-  if (has_holes) {
-    const uint32_t existing = existing_registers<BITS>(side, tile.coordinate(thread_bit), arguments.last_column);
-    return sweep_registers<BITS>(side, address, [&](int j) -> bool { return existing >> j & 1; }, access);
+  if (is_ragged) {
+    uint32_t existing = ~0u;
+    if (arguments.fold.bits) {
+      const Coordinate row = unfolding(arguments.fold, tile.corner.column | offset >> 56);
+      offset = (offset << 8 >> 8) + offset_of(side, {row.index, 0}) - row.column * side.column_pitch;
+    } else {
+      existing = existing_registers<BITS>(side, tile.coordinate(thread_bit), arguments.last_column);
+    }
+    move_pointer(corner, offset);
+    return sweep_registers<BITS>(side, corner, [&](int j) -> bool { return existing >> j & 1; }, access);
   }
   if constexpr (!TRANSFORM_IS_WIDE(F::BYTES)) {
     if (side.spacing)
-      return sweep_spaced<BITS, TRANSFORM_LEAST_SPACING, TRANSFORM_MOST_SPACING>(side.spacing, address, access);
+      return sweep_spaced<BITS, TRANSFORM_LEAST_SPACING, TRANSFORM_MOST_SPACING>(side.spacing, corner + offset, access);
   }
-  sweep_registers<BITS>(side, address, [](int) { return true; }, access);
+  sweep_registers<BITS>(side, corner + offset, [](int) { return true; }, access);
 }
 
 template <class F, bool FromL2>
@@ -80,10 +80,8 @@ DEVICE void load_tile(const transform_arguments &arguments, const transform_pass
   // A narrow load leaves L1 to the twiddles, and has L2 fetch the rest of its line for the next tile. A wide one comes
   // back for the other half of its sector.
   constexpr Cache HINT = TRANSFORM_IS_WIDE(F::BYTES) ? Cache::Default : FromL2 ? Cache::SkipL1 : Cache::WholeLine;
-  for_elements<F>(arguments, pass.source,
-                  tile.source + thread_offset(arguments.fold, pass.source, tile, map.source.get()),
-                  warp_any(tile.flags & Tile::SOURCE_HAS_HOLES), tile, pass.source_thread_bit,
-                  [&](int j, const char *address, bool exists) {
+  for_elements<F>(arguments, pass.source, tile.source, map.source.get(), warp_any(tile.flags & Tile::RAGGED_SOURCE),
+                  tile, pass.source_thread_bit, [&](int j, const char *address, bool exists) {
                     x[j] = exists ? Element::template load<HINT>(address) : Element{};
                   });
 }
@@ -91,10 +89,8 @@ DEVICE void load_tile(const transform_arguments &arguments, const transform_pass
 template <class F, Cache Hint>
 DEVICE void store_tile(const transform_arguments &arguments, const transform_pass &pass, const PassMap &map,
                        const Tile &tile, const Registers<F> &x) {
-  for_elements<F>(arguments, pass.target,
-                  tile.target + thread_offset(arguments.fold, pass.target, tile, map.target.get()),
-                  warp_any(tile.flags & Tile::TARGET_HAS_HOLES), tile, pass.target_thread_bit,
-                  [&](int j, char *address, bool exists) {
+  for_elements<F>(arguments, pass.target, tile.target, map.target.get(), warp_any(tile.flags & Tile::RAGGED_TARGET),
+                  tile, pass.target_thread_bit, [&](int j, char *address, bool exists) {
                     if (exists) x[j].template store<Hint>(address);
                   });
 }

@@ -34,12 +34,13 @@ DEVICE Coordinate unfolding(const transform_fold &fold, uint32_t column) {
 }
 
 struct alignas(16) Tile {
-  enum : uint32_t { SECOND_PASS = 1, NONE = 2, NOT_READY = 4, SOURCE_HAS_HOLES = 8, TARGET_HAS_HOLES = 16 };
+  // A ragged side has coordinates with no element, or folded columns.
+  enum : uint32_t { SECOND_PASS = 1, NONE = 2, NOT_READY = 4, RAGGED_SOURCE = 8, RAGGED_TARGET = 16 };
 
+  uint32_t ticket, group, flags;
   char *source, *target;
   const char *ahead; // null, or a line for each thread to bring to L2
   Coordinate corner;
-  uint32_t ticket, group, flags;
 
   // Of the calling thread's register 0.
   DEVICE Coordinate coordinate(const uint8_t *thread_bit) const {
@@ -110,63 +111,63 @@ DEVICE uint32_t *finished_tiles(const transform_arguments &arguments, uint32_t g
   return arguments.counters + 1 + group;
 }
 
-DEVICE bool is_unfinished(const transform_arguments &arguments, uint32_t group) {
-  return warp_any(counter_acquire(finished_tiles(arguments, group)) >> arguments.group_bits == 0);
+// Marks the sides on which the tile is ragged, after starting it early if it should.
+template <int Bytes>
+DEVICE void trim_tile(const transform_arguments &arguments, const transform_pass &pass, Tile &tile) {
+  const uint32_t early = (reinterpret_cast<uintptr_t>(tile.target) & arguments.phase_mask) / Bytes;
+  const bool always = early > tile.corner.column || arguments.fold.bits;
+  tile.corner.column -= early;
+  tile.source -= early * pass.source.column_pitch;
+  tile.target -= early * Bytes;
+  const Coordinate last = {tile.corner.index | pass.tile_index, tile.corner.column + pass.tile_column};
+  if (always || !exists_in(pass.source, last, arguments.last_column)) tile.flags |= Tile::RAGGED_SOURCE;
+  if (always || !exists_in(pass.target, last, arguments.last_column)) tile.flags |= Tile::RAGGED_TARGET;
 }
 
-// The first warp does this together, each lane placing one bit of the tile's number.
-template <int Bytes>
-DEVICE void announce_tile(const transform_arguments &arguments, uint32_t ticket, Tile &announced) {
-  if (warp_any(thread_index() >= 32)) return;
-  ticket = warp_or(ticket);
-  Tile tile = {};
-  tile.ticket = ticket;
-  tile.group = ticket >> arguments.group_bits;
-  bool second = false;
-  if (arguments.lag && tile.group >= arguments.lag) {
-    // The first pass runs alone for `lag` groups, then the two alternate, then the second finishes alone.
-    const uint32_t since = tile.group - arguments.lag;
-    const bool alternating = since < 2 * (arguments.groups - arguments.lag);
-    second = !alternating || since % 2;
-    tile.group = !alternating ? tile.group - arguments.groups : since / 2 + (second ? 0 : arguments.lag);
-  }
-  const transform_pass &pass = arguments.passes[second];
+// A warp does this together, each lane placing one bit of the tile's number.
+template <int Bytes, int Which>
+DEVICE Tile locate_tile(const transform_arguments &arguments, uint32_t ticket, uint32_t group) {
+  const transform_pass &pass = arguments.passes[Which];
+  Tile tile = {ticket, group, Which ? Tile::SECOND_PASS : 0u};
+  const uint32_t finished = Which ? counter_acquire(finished_tiles(arguments, group)) : 0;
   const uint32_t within = ticket & ((1u << arguments.group_bits) - 1);
-  const uint32_t row_group = tile.group < arguments.column_groups ? 0 : tile.group / arguments.column_groups;
+  const uint32_t row_group = group < arguments.column_groups ? 0 : group / arguments.column_groups;
   const uint32_t number = within | row_group << arguments.group_bits;
-  const uint32_t first_column = (tile.group - row_group * arguments.column_groups) << arguments.column_shift;
+  const uint32_t first_column = (group - row_group * arguments.column_groups) << arguments.column_shift;
   const uint64_t bit = uint64_t{number >> thread_index() & 1} << pass.outer_bit[thread_index()];
   tile.corner = {warp_or(static_cast<uint32_t>(bit)), warp_or(static_cast<uint32_t>(bit >> 32)) | first_column};
   tile.source = pass.source.base + offset_of(pass.source, tile.corner);
   tile.target = pass.target.base + offset_of(pass.target, tile.corner);
-  const uint32_t early = (reinterpret_cast<uintptr_t>(tile.target) & arguments.phase_mask) / Bytes;
-  tile.corner.column -= early;
-  tile.source -= early * pass.source.column_pitch;
-  tile.target -= early * Bytes;
-  if (early > first_column) tile.flags = Tile::SOURCE_HAS_HOLES | Tile::TARGET_HAS_HOLES;
-  const Coordinate last = {tile.corner.index | pass.tile_index, tile.corner.column + pass.tile_column};
-  if (!exists_in(pass.source, last, arguments.last_column)) tile.flags |= Tile::SOURCE_HAS_HOLES;
-  if (!exists_in(pass.target, last, arguments.last_column)) tile.flags |= Tile::TARGET_HAS_HOLES;
-  if (ticket >= arguments.tiles) {
-    tile.flags = Tile::NONE;
-  } else if (second) {
-    tile.flags |= Tile::SECOND_PASS;
+  if (arguments.may_be_ragged) trim_tile<Bytes>(arguments, pass, tile);
+  if (Which) {
     // This tile's share of the group that the first pass starts next.
-    const uint32_t ahead = tile.group + arguments.lag + 1;
+    const uint32_t ahead = group + arguments.lag + 1;
     const uint64_t share = uint64_t{ahead} << arguments.group_bits | within;
     if (ahead < arguments.dense_groups) tile.ahead = arguments.passes[0].source.base + share * block_threads() * 128;
+    if (warp_any(finished >> arguments.group_bits == 0)) tile.flags |= Tile::NOT_READY;
   }
-  if (thread_index() == 0) announced = tile;
+  return tile;
 }
 
-// By the first warp too, so that in the usual case a block needs no second barrier.
-DEVICE void check_tile(const transform_arguments &arguments, Tile &announced) {
+// By the first warp, which the rest of the block then waits for.
+template <int Bytes>
+DEVICE void announce_tile(const transform_arguments &arguments, uint32_t ticket, Tile &announced) {
   if (warp_any(thread_index() >= 32)) return;
-  warp_barrier();
-  const uint32_t flags = announced.flags;
-  if (!warp_any(flags & Tile::SECOND_PASS) || !is_unfinished(arguments, announced.group)) return;
-  warp_barrier();
-  if (thread_index() == 0) announced.flags = flags | Tile::NOT_READY;
+  ticket = warp_or(ticket);
+  uint32_t group = ticket >> arguments.group_bits;
+  bool second = false;
+  if (TRANSFORM_FUSES(Bytes) && arguments.lag && group >= arguments.lag) {
+    // The first pass runs alone for `lag` groups, then the two alternate, then the second finishes alone.
+    const uint32_t since = group - arguments.lag;
+    const bool alternating = since < 2 * (arguments.groups - arguments.lag);
+    second = !alternating || since % 2;
+    group = !alternating ? group - arguments.groups : since / 2 + (second ? 0 : arguments.lag);
+  }
+  Tile tile = {0, 0, Tile::NONE};
+  if (ticket < arguments.tiles) {
+    tile = second ? locate_tile<Bytes, 1>(arguments, ticket, group) : locate_tile<Bytes, 0>(arguments, ticket, group);
+  }
+  if (thread_index() == 0) announced = tile;
 }
 
 // After a barrier that follows the tile's stores.
@@ -177,7 +178,7 @@ DEVICE void report_tile(const transform_arguments &arguments, uint32_t group) {
 
 DEVICE void await_first_pass(const transform_arguments &arguments, uint32_t group) {
   if (warp_any(thread_index() < 32)) {
-    while (is_unfinished(arguments, group)) spin_pause();
+    while (warp_any(counter_acquire(finished_tiles(arguments, group)) >> arguments.group_bits == 0)) spin_pause();
   }
   block_barrier();
 }

@@ -111,6 +111,7 @@ typedef struct transform_arguments {
   uint32_t tiles, groups, lag; // a single pass has no lag
   uint32_t last_column, column_groups; // groups go through the columns first
   uint32_t dense_groups;               // how many are one piece of memory each, for fetching ahead
+  uint32_t may_be_ragged;              // whether any tile has coordinates with no element, or folded columns
   uint32_t phase_mask; // a tile starts as many columns early as clears these bits of its target's address
   transform_fold fold;
   uint32_t first_slot;

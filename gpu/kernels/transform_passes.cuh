@@ -47,9 +47,7 @@ DEVICE void transform_tile(const transform_arguments &arguments, const Network &
   const uint32_t ticket = take_ticket(arguments, tile.ticket + grid_blocks());
   // What a second pass writes should make room in L2 for the first.
   store_tile<F, Which ? Cache::EvictFirst : Cache::SkipL1>(arguments, pass, map, tile, x);
-  Tile &next = board.tiles[!turn];
-  announce_tile<F::BYTES>(arguments, ticket, next);
-  if (TRANSFORM_FUSES(F::BYTES)) check_tile(arguments, next);
+  announce_tile<F::BYTES>(arguments, ticket, board.tiles[!turn]);
 }
 
 template <class F, class Network>
@@ -60,7 +58,6 @@ DEVICE void run_passes(const transform_arguments &arguments, const Network &netw
   board.maps[0].draw(arguments, arguments.passes[0]);
   if (FUSES && arguments.lag) board.maps[1].draw(arguments, arguments.passes[1]);
   announce_tile<F::BYTES>(arguments, first_ticket, board.tiles[0]);
-  if (FUSES) check_tile(arguments, board.tiles[0]);
   block_barrier();
 
   for (uint32_t turn = 0;; turn = !turn) {
