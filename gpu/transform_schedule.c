@@ -224,6 +224,12 @@ static unsigned most_tile_bits(const gpu_device *device, unsigned bytes) {
   return bits;
 }
 
+static gpu_kernel_name kernel_for(const route_request *request) {
+  if (request->circle) return KERNEL_circle_transform;
+  const field *f = request->field;
+  return f->width == WIDTH_64 && f->bits <= TRANSFORM_MOST_LAZY_BITS ? KERNEL_transform_lazy : KERNEL_transform;
+}
+
 static zkpoly_status create(gpu_device *device, const route_request *request, schedule **created, zkpoly_error *error) {
   builder b = {.device = device, .request = request, .field = request->field};
   if (request->stages && !request->circle) {
@@ -235,8 +241,7 @@ static zkpoly_status create(gpu_device *device, const route_request *request, sc
   if (!b.schedule) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for a transform's plan");
   *created = &b.schedule->base;
   b.schedule->base.is_one_pass = chosen.pass_count == 1;
-  TRY(gpu_kernel_load(device, b.field, request->circle ? KERNEL_circle_transform : KERNEL_transform,
-                      &b.schedule->kernel, error));
+  TRY(gpu_kernel_load(device, b.field, kernel_for(request), &b.schedule->kernel, error));
   if (!request->circle) TRY(coset_prepare(device, request, &b.schedule->coset, error));
   b.schedule->base.workspace_bytes = b.schedule->coset.workspace_bytes;
   return add_launches(&b, &chosen, error);

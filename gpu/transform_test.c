@@ -39,8 +39,9 @@ static void goldilocks(void **state) {
 
 static void long_field(void **state) {
   (void)state;
-  const uint64_t prime = 9223372036737335297U;
+  const uint64_t prime = 9223372036737335297U, lazy_prime = 1152921504606584833U;
   run_trials((zkpoly_field_desc){.modulus = {&prime, sizeof prime}}, 15);
+  run_trials((zkpoly_field_desc){.modulus = {&lazy_prime, sizeof lazy_prime}}, 15);
 }
 
 static void wide_fields(void **state) {

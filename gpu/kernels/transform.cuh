@@ -1,6 +1,7 @@
 // The transform by a root of unity. With no stages it is a reordering.
 #pragma once
 
+#include "gpu/kernels/rounds_lazy.cuh"
 #include "gpu/kernels/transform_passes.cuh"
 
 // A twist if there is one, then butterflies if there are any.
@@ -75,4 +76,11 @@ struct RootNetwork {
 template <class F>
 DEVICE void transform(const transform_arguments &arguments) {
   run_passes<F>(arguments, RootNetwork<F>{Rounds<F>(arguments)});
+}
+
+using transform_lazy_arguments = transform_arguments;
+
+template <class F>
+DEVICE void transform_lazy([[maybe_unused]] const transform_arguments &arguments) {
+  if constexpr (std::is_same_v<F, Field63>) transform<Field60>(arguments);
 }

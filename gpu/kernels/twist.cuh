@@ -47,7 +47,7 @@ DEVICE void twist_by_ratios(const Rounds<F> &rounds, Workers<F> &y, const Regist
                             uint32_t index, unsigned log_rows) {
   using Element = typename F::Element;
   constexpr int BITS = REGISTER_BITS<F>, RATIOS = Doubling ? 1 : BITS;
-  const F &f = rounds.f;
+  const auto &f = rounds.f;
   Element power[1 << BITS], step[RATIOS];
   UNROLLED for (unsigned pair = 0; pair < (Doubling ? 2 : 1); pair++) {
     if (pair && twist.factor_count <= 2 * pair) break;
