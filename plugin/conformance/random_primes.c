@@ -11,8 +11,12 @@
 enum { EDGES = 3, SIZES = REFERENCE_MAX_LIMBS + 1, LEAST_TWO_ADICITY = 18 };
 typedef enum variant { VARIANT_PRIME, VARIANT_BINOMIAL, VARIANT_POLYNOMIAL, VARIANT_COUNT } variant;
 
+// The GPU transforms these two in different ways.
+static const unsigned inner_edges[] = {60, 61};
+
 // From the largest down, since those take longest.
 static unsigned bits_at(uint64_t edge) {
+  if (edge / EDGES >= SIZES) return inner_edges[edge % EDGES];
   const unsigned limbs = REFERENCE_MAX_LIMBS - (unsigned)(edge / EDGES), most = limbs ? 64 * limbs : 32;
   unsigned fewest = limbs ? 33 : 29;
   if (limbs > 1) fewest = most - 63;
@@ -106,5 +110,5 @@ static void prime_task(task *t) {
 void test_random_primes(void) {
   const zkpoly_context_desc desc = {.backend = suite.backend,
                                     .flags = suite.backend == ZKPOLY_BACKEND_CPU ? ZKPOLY_CONTEXT_VERIFY : 0};
-  run_tasks_in(desc, (uint64_t)SIZES * EDGES * VARIANT_COUNT, prime_task);
+  run_tasks_in(desc, ((uint64_t)SIZES * EDGES + COUNT_OF(inner_edges)) * VARIANT_COUNT, prime_task);
 }
