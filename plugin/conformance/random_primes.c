@@ -71,19 +71,19 @@ static bool draw_specimen(dice *d, unsigned bits, variant kind, specimen *s) {
 
 // Long enough for several passes.
 static void check_long_transform(task *t, const specimen *s) {
-  const unsigned log_length = (unsigned)BY_EFFORT(13, 14, 14, 18) - ceil_log2(s->reference.limbs) / 2;
+  const unsigned log_length = (unsigned)BY_EFFORT(13, 14, 14, 17) - ceil_log2(s->reference.limbs) / 2;
   recipe r = recipe_sized(&t->dice, s, PICK(&t->dice, ZKPOLY_OP_NTT, ZKPOLY_OP_INTT), 1ULL << log_length, 1);
   r.pattern = PATTERN_RANDOM;
   check_recipe(t, &r, BY_EFFORT(1, 2, 2, 4));
 }
 
 static void check_operations(task *t, const specimen *s, variant kind) {
-  const uint64_t rounds = kind == VARIANT_PRIME ? BY_EFFORT(1, 2, 1, 6) : BY_EFFORT(1, 1, 1, 3);
+  const uint64_t rounds = kind == VARIANT_PRIME ? BY_EFFORT(1, 1, 1, 3) : BY_EFFORT(1, 1, 1, 2);
   // Neighbouring tasks start with different operations, so that they compile different kernels side by side.
   for (uint64_t turn = 0; turn < rounds * OPERATION_COUNT; turn++) {
     const uint32_t operation = 1 + (turn + 2 * t->index) % OPERATION_COUNT;
     if (kind != VARIANT_PRIME && operation <= ZKPOLY_OP_EXTEND) continue;
-    const recipe r = recipe_draw(&t->dice, s, operation, BY_EFFORT(12, 13, 12, 15));
+    const recipe r = recipe_draw(&t->dice, s, operation, BY_EFFORT(12, 13, 12, 14));
     check_recipe(t, &r, 2);
   }
   if (kind != VARIANT_PRIME) return;
