@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs the bundle's tests on this machine's GPU. Only the four tools need more than an NVIDIA driver.
+# Runs the bundle's tests on this machine's GPU.
 #
 #   run_tests.sh            the command's check and every program of tests/
 #   run_tests.sh NAME...    programs of tests/, or these modes:
@@ -10,7 +10,7 @@
 #     alone   a full card and the soak, which need the GPU to themselves
 #     all     every mode, side by side, and then `alone`
 #
-# ZKPOLY_LEVEL=sample or quick shortens the conformance suite.
+# ZKPOLY_LEVEL=sample or quick shortens the conformance suite. Its random primes need NVRTC.
 set -u
 [ -z "${ZKPOLY_KZG-}" ] || ZKPOLY_KZG=$(readlink -m "$ZKPOLY_KZG")
 cd "$(dirname "$0")" || exit 1
@@ -41,13 +41,14 @@ run() {
   return $status
 }
 
-# sanitize PROCESSES OPTION...: shares the tour's stops among that many processes.
+# sanitize PROCESSES OPTION...: shares the tour's stops among that many processes. One more has compiled kernels.
 sanitize() {
   local share stops
   for ((share = 0; share < $1; share++)); do
     mapfile -t stops < <(awk -v share=$share -v shares="$1" '/^stop / && n++ % shares == share {print $2}' "$scratch/stops")
     run "${sanitizer[@]}" "${@:2}" tests/tour "${stops[@]}" &
   done
+  run "${sanitizer[@]}" "${@:2}" "${conformance[@]}" --level sample --filter random_primes --field random128 --threads 1
   wait
 }
 sanitizer=(compute-sanitizer --error-exitcode 1)
