@@ -7,6 +7,7 @@
   X(transform_grid)          \
   X(transform_random)        \
   X(transform_sizes)         \
+  X(transform_options)       \
   X(transform_batches)       \
   X(extend_random)           \
   X(extend_sizes)            \
