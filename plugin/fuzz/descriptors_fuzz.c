@@ -112,6 +112,7 @@ static void plan_and_execute(source *s, zkpoly_context *context, const zkpoly_fi
   API->plan_destroy(plan);
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
   source s = {.next = data, .end = data + bytes};
   zkpoly_context *context = NULL;

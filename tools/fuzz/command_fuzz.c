@@ -59,6 +59,7 @@ static void compute(options *given) {
   if (stat(given->output, &after) != 0 || computed == (after.st_size == OLD_OUTPUT_BYTES)) abort();
 }
 
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer names it.
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes) {
   const uint8_t *line_end = memchr(data, '\n', bytes);
   const size_t line_bytes = line_end ? (size_t)(line_end + 1 - data) : bytes;
