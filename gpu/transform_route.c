@@ -10,20 +10,21 @@
 
 // Costs are in plain copies of the data, fitted on an H100.
 typedef struct arithmetic_cost {
-  double stage, round, twist;
+  double stage, round, exchange, twist;
 } arithmetic_cost;
 
 static const arithmetic_cost arithmetic_costs[WIDTH_COUNT] = {
-    [WIDTH_31] = {0.055, 0.08, 0.12},    [WIDTH_GOLDILOCKS] = {0.06, 0.16, 0.2}, [WIDTH_64] = {0.12, 0.06, 0.25},
-    [WIDTH_256] = {0.24, 0.03, 0.35},    [WIDTH_384] = {0.4, 0.03, 0.5},         [WIDTH_FULL_32] = {0.08, 0.08, 0.15},
-    [WIDTH_FULL_64] = {0.14, 0.06, 0.3},
+    [WIDTH_31] = {0.04, 0.145, 0.06, 0.14},    [WIDTH_GOLDILOCKS] = {0.043, 0.245, 0.075, 0.27},
+    [WIDTH_64] = {0.12, 0.06, 0.06, 0.25},     [WIDTH_256] = {0.24, 0.01, 0.03, 0.35},
+    [WIDTH_384] = {0.4, 0.01, 0.03, 0.5},      [WIDTH_FULL_32] = {0.08, 0.08, 0.08, 0.15},
+    [WIDTH_FULL_64] = {0.14, 0.06, 0.06, 0.3},
 };
 
 // A product's time for each byte grows in proportion to the element's size.
 static arithmetic_cost price_of(const field *f) {
   if (f->width != WIDTH_LIMBS) return arithmetic_costs[f->width];
   const arithmetic_cost *known = &arithmetic_costs[WIDTH_384];
-  return (arithmetic_cost){known->stage * f->limbs / 6, known->round, known->twist * f->limbs / 6};
+  return (arithmetic_cost){known->stage * f->limbs / 6, known->round, known->exchange, known->twist * f->limbs / 6};
 }
 
 // By the run of bytes that a tile keeps together in memory.
@@ -31,7 +32,7 @@ enum { RUN_KINDS = 6 };
 static const struct {
   uint64_t bytes;
   double cost;
-} runs[RUN_KINDS] = {{128, 1}, {64, 1.12}, {32, 1.8}, {16, 2.6}, {8, 4}, {4, 8}};
+} runs[RUN_KINDS] = {{128, 1}, {64, 1.17}, {32, 1.5}, {16, 2.6}, {8, 4}, {4, 8}};
 
 // The bytes that a multiprocessor copies in the time of one launch.
 enum { LAUNCH_BYTES = 32 << 10 };
@@ -69,17 +70,25 @@ static unsigned rounds_for(const search *s, unsigned stages) {
   return (unsigned)divide_up(stages, TRANSFORM_REGISTER_BITS(s->request->field->element_bytes));
 }
 
-static bool could_fuse(const search *s) {
-  const unsigned column_bits = count_bits(s->within[2][0] >> FIRST_COLUMN_BIT);
-  return fusing_pays(s->device, s->request, s->request->log_rows + column_bits);
+// Whether that many low index bits, with a line of columns, make a group for two passes that share a launch.
+static bool could_fuse(const search *s, unsigned index_bits) {
+  return fusing_pays(s->device, s->request, index_bits, index_bits + count_bits(s->within[2][0] >> FIRST_COLUMN_BIT));
 }
 
-// Whether the last round's registers must take bits that a store wants among the lanes.
-static bool needs_last_exchange(const search *s, bit_set digit, unsigned to) {
-  const bit_set near = s->within[to][TRANSFORM_IS_WIDE(s->request->field->element_bytes) ? 2 : 1];
-  const unsigned stages = count_bits(digit), passengers = rounds_for(s, stages) * s->register_bits - stages;
-  const bit_set last_round = digit & ~(digit << (s->register_bits - passengers));
-  return (last_round & near) || (stages < 2 * s->register_bits && count_bits(digit | near) + passengers > s->tile_bits);
+// Whether a round's registers must take bits that an access wants among the lanes: its own, or passengers.
+static bool needs_exchange(const search *s, bit_set digit, bit_set round, unsigned place) {
+  const bit_set near = s->within[place][TRANSFORM_IS_WIDE(s->request->field->element_bytes) ? 2 : 1];
+  return (round & near) || (count_bits(digit) < 2 * s->register_bits &&
+                            count_bits(digit | near) + s->register_bits - count_bits(round) > s->tile_bits);
+}
+
+// An exchange after two whole rounds stays within each warp, and counts as half.
+static double count_exchanges(const search *s, bit_set digit, unsigned from, unsigned to) {
+  const unsigned stages = count_bits(digit), rounds = rounds_for(s, stages),
+                 passengers = rounds * s->register_bits - stages;
+  const bool loading = needs_exchange(s, digit, digit & ~(digit >> s->register_bits), from);
+  const bool storing = needs_exchange(s, digit, digit & ~(digit << (s->register_bits - passengers)), to);
+  return (double)larger(rounds, 1) - 1 + loading + storing * (stages == 2 * s->register_bits ? 0.5 : 1);
 }
 
 void roots_by_order(const route_request *request, element *roots) {
@@ -87,10 +96,11 @@ void roots_by_order(const route_request *request, element *roots) {
   for (unsigned k = request->log_rows; k; k--) roots[k - 1] = element_multiply(request->field, roots[k], roots[k]);
 }
 
-// Small data stays in L2 anyway, and large groups do not. A short input is read many times over, which fills L2 too.
-bool fusing_pays(const gpu_device *device, const route_request *request, unsigned group_bits) {
+// Small data stays in L2 anyway, and large groups do not. A first pass reads a short input many times over, which
+// fills L2 too.
+bool fusing_pays(const gpu_device *device, const route_request *request, unsigned top, unsigned group_bits) {
   const uint64_t bytes = request->field->element_bytes;
-  return TRANSFORM_FUSES(bytes) && request->stages && request->stages == request->log_rows &&
+  return TRANSFORM_FUSES(bytes) && request->stages && (request->stages == request->log_rows || top < request->stages) &&
          (request->columns << request->log_rows) * bytes > device->l2_bytes / 2 &&
          bytes << group_bits <= device->l2_bytes / 10;
 }
@@ -170,8 +180,8 @@ static double pass_cost(const search *s, route_pass *pass) {
   const bit_set digit = bit_range(pass->low, pass->stages);
   const arithmetic_cost price = price_of(request->field);
 
-  const unsigned rounds = rounds_for(s, pass->stages);
-  double arithmetic = pass->stages * price.stage + (rounds + 1 + needs_last_exchange(s, digit, to)) * price.round;
+  double arithmetic = pass->stages * price.stage + rounds_for(s, pass->stages) * price.round +
+                      count_exchanges(s, digit, from, to) * price.exchange;
   if (top < request->log_rows) {
     arithmetic += price.twist;
     if (TRANSFORM_IS_WIDE(bytes) && request->log_rows - pass->low > direct_power_bits(request->field)) {
@@ -194,23 +204,29 @@ static double pass_cost(const search *s, route_pass *pass) {
     for (unsigned i = 0; i < 1U + fold_columns(s, runs[kind].bytes, &choices[1]); i++) {
       if (count_bits(choices[i].tile) > s->tile_bits) continue;
       const double busy = arithmetic * (i ? 1.05 : column_waste(s, choices[i].tile));
-      const double memory = runs[kind].cost * (!i && could_fuse(s) ? 0.7 : 1) *
-                            (i ? 1 : sqrt(column_waste(s, choices[i].tile))) *
+      const double memory = runs[kind].cost * (i ? 1 : sqrt(column_waste(s, choices[i].tile))) *
                             misalignment(s, &choices[i], runs[kind].bytes);
-      const double cost = launch + (busy > memory ? busy + 0.4 * memory : memory + 0.4 * busy);
+      // Fused passes hide their memory's time behind each other's arithmetic.
+      const bool hidden = !i && pass->stages < request->stages && could_fuse(s, pass->low ? top : request->log_rows);
+      const double cost = launch + (busy > memory || hidden ? busy + 0.3 * memory : memory + 0.3 * busy);
       if (cost < least) least = cost, *pass = choices[i];
     }
   }
   return least;
 }
 
-// Adds the nearest bits until the tile is full. Columns that would mostly not exist come last.
+// Adds the nearest bits until the tile is full. Columns come last if they would mostly not exist, or would only widen
+// the group of two fused passes.
 static void fill_tile(const search *s, route_pass *pass, unsigned tile_bits) {
   if (pass->folded) tile_bits = (unsigned)larger(tile_bits, count_bits(pass->folded) + 2 * s->register_bits);
   while (count_bits(pass->tile) < tile_bits) {
     const bit_set column = only_bit(FIRST_COLUMN_BIT + count_bits(pass->tile >> FIRST_COLUMN_BIT));
     bit_set choices = bit_range(0, s->request->log_rows) & ~pass->tile & ~pass->folded;
-    if (!choices || (!pass->folded && column_waste(s, pass->tile | column) < 1.02 * column_waste(s, pass->tile)))
+    const bool widens = pass->stages < s->request->stages &&
+                        could_fuse(s, pass->low ? pass->low + pass->stages : s->register_bits + pass->stages) &&
+                        bit_pitch(pass->target, lowest_bit(column)) >= LINE_BYTES;
+    if (!choices ||
+        (!pass->folded && !widens && column_waste(s, pass->tile | column) < 1.02 * column_waste(s, pass->tile)))
       choices |= column;
     pass->tile |= only_bit(nearest_bit(pass->source, pass->target, choices));
   }
@@ -264,14 +280,17 @@ route choose_route(const gpu_device *device, const route_request *request, unsig
   double least = INFINITY;
   for (s.tile_bits = s.register_bits + 5; s.tile_bits <= most_tile_bits; s.tile_bits++) {
     route candidate;
-    const double cost = cheapest_route(&s, &candidate) * (1 + 0.04 * abs((int)s.tile_bits - (int)best_tile_bits));
+    const double cost = cheapest_route(&s, &candidate) * (1 + 0.025 * abs((int)s.tile_bits - (int)best_tile_bits));
     if (cost < least) least = cost, best = candidate;
   }
-  // Passes that share a launch need tiles of one size. Any other can be smaller than the route's largest.
-  const unsigned tile_bits = could_fuse(&s) ? best.tile_bits : (unsigned)smaller(best.tile_bits, best_tile_bits);
+  // The last two passes need tiles of one size to share a launch. Any other's can be smaller than the route's largest.
+  const route_pass *pair = best.pass_count > 1 ? &best.passes[best.pass_count - 2] : NULL;
+  const unsigned unfused = best.pass_count - (pair && could_fuse(&s, pair->low + pair->stages) ? 2 : 0);
   if (request->must_leave) {
     best.passes[best.pass_count++] = (route_pass){.source = &request->middle, .target = &request->output};
   }
-  for (unsigned i = 0; i < best.pass_count; i++) fill_tile(&s, &best.passes[i], tile_bits);
+  for (unsigned i = 0; i < best.pass_count; i++) {
+    fill_tile(&s, &best.passes[i], i < unfused ? (unsigned)smaller(best.tile_bits, best_tile_bits) : best.tile_bits);
+  }
   return best;
 }

@@ -36,8 +36,9 @@ typedef struct route {
 // Fills roots[k] with the power of the request's root that has order 2^k.
 void roots_by_order(const route_request *request, element *roots);
 
-// Whether two passes should share a launch, if their tiles span that many bits together.
-bool fusing_pays(const gpu_device *device, const route_request *request, unsigned group_bits);
+// Whether two passes should share a launch, if the first one's digit ends below bit `top` and their tiles
+// span that many bits together.
+bool fusing_pays(const gpu_device *device, const route_request *request, unsigned top, unsigned group_bits);
 
 // Whether a lone pass's tiles should start a few columns early, so that they write whole sectors. That is possible when
 // a tile's rows all begin at the same place in a sector.

@@ -138,7 +138,7 @@ static bit_set fused_group(const builder *b, const route_pass *first) {
   const bit_set group = first[0].tile | first[1].tile;
   const bool alike = count_bits(first[0].tile) == count_bits(first[1].tile);
   if (first[0].folded || first[1].folded) return 0;
-  return alike && fusing_pays(b->device, b->request, count_bits(group)) ? group : 0;
+  return alike && fusing_pays(b->device, b->request, first->low + first->stages, count_bits(group)) ? group : 0;
 }
 
 // A lone pass walks through memory in order: through the index bits that are nearer than the next column, first.

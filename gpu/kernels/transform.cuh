@@ -4,70 +4,73 @@
 #include "gpu/kernels/rounds_lazy.cuh"
 #include "gpu/kernels/transform_passes.cuh"
 
-// A twist if there is one, then butterflies if there are any.
-template <bool Doubling, class F>
-DEVICE void twisted_round(const Rounds<F> &rounds, Registers<F> &x, int stages, bool twisted,
-                          const transform_twist &twist, uint32_t index, unsigned log_rows) {
-  Workers<F> y;
-  if (twisted) {
-    apply_twist<Doubling>(rounds, y, x, twist, index, log_rows);
-  } else {
-    UNROLLED for (int j = 0; j < 1 << REGISTER_BITS<F>; j++) y[j] = rounds.widen(x[j]);
-  }
-  rounds.butterflies(x, y, stages, !twisted); // only a first pass has no twist
-}
-
-// A round after the first: twiddles, then butterflies. Each number of stages has its own code, which the assembler
-// can schedule as a whole.
-template <class F, int Stages = REGISTER_BITS<F>>
-DEVICE void later_round(const Rounds<F> &rounds, Registers<F> &x, const transform_exchange &before, uint32_t number) {
-  if constexpr (Stages > 1) {
-    if (before.stages < Stages) return later_round<F, Stages - 1>(rounds, x, before, number);
-  }
-  constexpr int COUNT = 1 << REGISTER_BITS<F>, BUNDLE_BYTES = 32 * COUNT * Rounds<F>::TWIDDLE_BYTES;
-  const char *bundle = static_cast<const char *>(before.twiddles) + number / 32 * BUNDLE_BYTES;
-  const TwiddleRecord record = {bundle + number % 32 * 16};
-  Workers<F> y;
-  UNROLLED for (int j = 0; j < COUNT; j++) {
-    const bool digit_is_zero = j < COUNT >> Stages;
-    y[j] = digit_is_zero ? rounds.widen(x[j]) : rounds.times_twiddle(x[j], record, j);
-  }
-  rounds.butterflies(x, y, Stages, false);
-}
-
 template <class F>
 struct RootNetwork {
   static constexpr int FULL = REGISTER_BITS<F>;
 
   const Rounds<F> rounds;
 
+  // A round after the first multiplies by twiddles, except where its digit is zero.
+  template <int Stages>
+  DEVICE void apply_twiddles(Workers<F> &y, const Registers<F> &x, const transform_exchange &before,
+                             uint32_t number) const {
+    constexpr int COUNT = 1 << FULL, BUNDLE_BYTES = 32 * COUNT * Rounds<F>::TWIDDLE_BYTES;
+    const char *bundle = static_cast<const char *>(before.twiddles) + number / 32 * BUNDLE_BYTES;
+    const TwiddleRecord record = {bundle + number % 32 * 16};
+    UNROLLED for (int j = 0; j < COUNT; j++) {
+      y[j] = j < COUNT >> Stages ? rounds.widen(x[j]) : rounds.times_twiddle(x[j], record, j);
+    }
+  }
+
+  // Each number of stages has its own code, which the assembler can schedule as a whole.
+  template <int Stages = FULL - 1>
+  DEVICE void short_round(Registers<F> &x, const transform_exchange &before, uint32_t number) const {
+    if constexpr (Stages > 1) {
+      if (before.stages < Stages) return short_round<Stages - 1>(x, before, number);
+    }
+    Workers<F> y;
+    apply_twiddles<Stages>(y, x, before, number);
+    rounds.butterflies(x, y, Stages, false);
+  }
+
+  template <bool Doubling>
+  DEVICE void apply_any_twist(Workers<F> &y, const Registers<F> &x, const TileWork<F> &work,
+                              const transform_twist &twist, bool twisted, unsigned number) const {
+    if (twisted) return apply_twist<Doubling>(rounds, y, x, twist, work.index(number), work.arguments.log_rows);
+    UNROLLED for (int j = 0; j < 1 << FULL; j++) y[j] = rounds.widen(x[j]);
+  }
+
+  // All whole rounds share their butterflies' code, so that a pass fits the instruction cache. The twist stays outside
+  // the loop, where its lookups need not wait for the tile's loads.
   template <int Which>
   DEVICE void transform(const TileWork<F> &work, Registers<F> &x) const {
-    const transform_exchange &opening = work.pass.exchanges[EXCHANGE_BEFORE_ROUND];
     const transform_twist &twist = work.pass.opening_twist;
-    const unsigned log_rows = work.arguments.log_rows;
-    if (opening.wait_to_read) work.exchange(EXCHANGE_BEFORE_ROUND, x);
-
-    // The usual openings of a narrow field get code of their own.
-    const bool usual = !TRANSFORM_IS_WIDE(F::BYTES) && opening.stages == FULL;
-    if (Which == 1 || (usual && twist.factor_count)) {
-      twisted_round<true>(rounds, x, FULL, true, twist, work.index(EXCHANGE_BEFORE_ROUND), log_rows);
-    } else if (usual) {
-      twisted_round<false>(rounds, x, FULL, false, twist, 0, 0);
-    } else if (opening.stages) {
-      twisted_round<false>(rounds, x, opening.stages, twist.factor_count, twist, work.index(EXCHANGE_BEFORE_ROUND),
-                           log_rows);
+    const bool twisted = Which == 1 || twist.factor_count; // only a first pass may have no twist
+    unsigned number = EXCHANGE_BEFORE_ROUND;
+    const transform_exchange &opening = work.pass.exchanges[number];
+    Workers<F> y;
+    if (opening.wait_to_read) work.exchange(number, x);
+    if (Which == 0 && opening.stages < FULL) {
+      if (!opening.stages) return;
+      apply_any_twist<false>(y, x, work, twist, twisted, number);
+      return rounds.butterflies(x, y, opening.stages, !twisted);
     }
-    ROLLED for (unsigned number = EXCHANGE_BEFORE_ROUND + 1; number < work.pass.exchange_count; number++) {
+    apply_any_twist<true>(y, x, work, twist, twisted, number);
+    ROLLED while (true) {
+      rounds.butterflies(x, y, FULL, false);
+      if (++number == work.pass.exchange_count) return;
+      const transform_exchange &before = work.pass.exchanges[number];
       work.exchange(number, x);
-      later_round<F>(rounds, x, work.pass.exchanges[number], work.record(number));
+      if (before.stages < FULL) return short_round(x, before, work.record(number));
+      apply_twiddles<FULL>(y, x, before, work.record(number));
     }
   }
 
   DEVICE void finish(const TileWork<F> &work, Registers<F> &x) const {
-    const transform_twist &twist = work.pass.closing_twist;
-    if (twist.factor_count) {
-      twisted_round<false>(rounds, x, 0, true, twist, work.index(EXCHANGE_BEFORE_STORE), work.arguments.log_rows);
+    if (work.pass.closing_twist.factor_count) {
+      Workers<F> y;
+      apply_any_twist<false>(y, x, work, work.pass.closing_twist, true, EXCHANGE_BEFORE_STORE);
+      rounds.butterflies(x, y, 0, false);
     }
     UNROLLED for (auto &value : x) value = rounds.settle(value);
   }

@@ -14,6 +14,7 @@ struct TileWork {
   const PassMap &map;
   const Tile &tile;
 
+  DEVICE uint32_t next_ticket() const { return take_ticket(arguments, tile.ticket + grid_blocks()); }
   DEVICE void exchange(unsigned number, Registers<F> &x) const {
     exchange_registers<F>(arguments, pass.exchanges[number], map.exchanges[number].slots.get(), x);
   }
@@ -29,7 +30,8 @@ struct TileWork {
   }
 };
 
-// The block asks for its next ticket as late as it can without having to wait for the answer.
+// Late tickets keep neighbouring tiles close in time, which memory rewards. Only the quickest tiles gain from asking
+// early enough to hide the answer's delay.
 template <class F, int Which, class Network>
 DEVICE void transform_tile(const transform_arguments &arguments, const Network &network, Board &board, uint32_t turn) {
   const transform_pass &pass = arguments.passes[Which];
@@ -42,11 +44,12 @@ DEVICE void transform_tile(const transform_arguments &arguments, const Network &
   if (Which == 1 && tile.ahead) prefetch_line(tile.ahead + thread_index() * 128);
   if (Which == 0 && pass.is_first) network.rounds.admit(x);
   network.template transform<Which>(work, x);
+  uint32_t ticket = TRANSFORM_FUSES(F::BYTES) ? work.next_ticket() : 0;
   if (pass.exchanges[EXCHANGE_BEFORE_STORE].wait_to_read) work.exchange(EXCHANGE_BEFORE_STORE, x);
   if (pass.is_last) network.finish(work, x);
-  const uint32_t ticket = take_ticket(arguments, tile.ticket + grid_blocks());
   // What a second pass writes should make room in L2 for the first.
   store_tile<F, Which ? Cache::EvictFirst : Cache::SkipL1>(arguments, pass, map, tile, x);
+  if (!TRANSFORM_FUSES(F::BYTES)) ticket = work.next_ticket();
   announce_tile<F::BYTES>(arguments, ticket, board.tiles[!turn]);
 }
 
