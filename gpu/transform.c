@@ -82,13 +82,16 @@ static route_request describe_job(const job *work) {
   return request;
 }
 
-// A copy of as many columns as fit, in the output's orientation. Rows that span several tiles start on a sector.
+// A copy of a batch of columns, in the output's orientation. Rows that span several tiles start on a sector.
 static void move_middle_to_scratch(route_request *request) {
   placement *middle = &request->middle;
   const uint64_t bytes = request->field->element_bytes;
   const bool interleaved = middle->column_pitch < middle->row_pitch;
-  const uint64_t fitting = only_bit(floor_log2(SCRATCH_BYTES / (middle->rows * bytes)));
-  request->columns = smaller(request->columns, larger(fitting, interleaved ? divide_up(LINE_BYTES / 2, bytes) : 1));
+  const uint64_t fitting = larger(SCRATCH_BYTES / (middle->rows * bytes), 1);
+  // The batches are of nearly one size, which one plan suits.
+  const uint64_t batches = larger((request->columns + fitting / 2) / fitting, 1);
+  const uint64_t unit = interleaved ? divide_up(LINE_BYTES / 2, bytes) : 1;
+  request->columns = smaller(request->columns, round_up(divide_up(request->columns, batches), unit));
   const uint64_t row_bytes = request->columns * bytes;
   middle->row_pitch = !interleaved ? bytes : row_bytes > LINE_BYTES / 2 ? round_up(row_bytes, SECTOR_BYTES) : row_bytes;
   middle->column_pitch = interleaved ? bytes : middle->rows * bytes;
@@ -122,8 +125,8 @@ static zkpoly_status plan(gpu_device *device, const job *work, transform *t, zkp
     return ZKPOLY_OK;
   }
   move_middle_to_scratch(&request);
-  if (t->direct.kind == &tensor_schedules)
-    request.middle.reversed = false; // so that neighbours in memory share their twiddles
+  // On tensor cores, neighbours in memory should share their twiddles.
+  if (t->direct.kind == &tensor_schedules) request.middle.reversed = false;
   TRY(plan_way(device, &request, &t->through_scratch, error));
   t->step.base.in_place_workspace_bytes =
       larger(scratch_offset(&t->direct),

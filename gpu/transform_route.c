@@ -1,10 +1,10 @@
 #include "gpu/transform_route.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "gpu/kernels/transform.h"
+#include "gpu/transform_columns.h"
 #include "gpu/transform_tables.h"
 #include "support/bits.h"
 
@@ -36,9 +36,6 @@ static const struct {
 
 // The bytes that a multiprocessor copies in the time of one launch.
 enum { LAUNCH_BYTES = 32 << 10 };
-
-// The kernel's division by the number of folded columns is exact up to here.
-enum { MOST_FOLDED_COLUMNS = 4096 };
 
 typedef struct search {
   const gpu_device *device;
@@ -105,74 +102,6 @@ bool fusing_pays(const gpu_device *device, const route_request *request, unsigne
          bytes << group_bits <= device->l2_bytes / 10;
 }
 
-// Whether the pass's folded columns run through one piece of memory there.
-static bool is_flat(const search *s, const route_pass *pass, const placement *place) {
-  const unsigned first = pass->is_fold_reversed ? floor_log2(pass->folded) : lowest_bit(pass->folded);
-  return bit_pitch(place, first) == s->request->columns * place->column_pitch;
-}
-
-// Gives the pass a tile of folded columns that fill a run, if that suits the request. It takes the rows that lie
-// nearest.
-static bool fold_columns(const search *s, uint64_t run_bytes, route_pass *pass) {
-  const route_request *request = s->request;
-  const uint64_t bytes = request->field->element_bytes;
-  if (TRANSFORM_IS_WIDE(bytes) || run_bytes < SECTOR_BYTES || pass->source->column_pitch != bytes ||
-      pass->target->column_pitch != bytes || !is_power_of_two(pass->source->rows) ||
-      is_power_of_two(request->columns) || request->columns * bytes % run_bytes == 0 ||
-      request->columns > MOST_FOLDED_COLUMNS || request->log_rows < s->tile_bits) {
-    return false;
-  }
-  const unsigned bits = floor_log2(run_bytes / bytes);
-  const bit_set digit = bit_range(pass->low, pass->stages);
-  if (bits + 2 * s->register_bits > s->tile_bits) return false; // an exchange needs two sets of register bits
-  unsigned nearest = UINT_MAX;
-  const placement *places[] = {pass->target, pass->source};
-  for (unsigned side = 0; side < 2; side++) {
-    const unsigned row_bits = ceil_log2(places[side]->rows);
-    for (unsigned low = 0; low + bits <= row_bits; low++) {
-      const unsigned distance = places[side]->reversed ? row_bits - bits - low : low;
-      if (bit_range(low, bits) & digit || distance >= nearest) continue;
-      nearest = distance;
-      pass->folded = bit_range(low, bits);
-      pass->is_fold_reversed = places[side]->reversed;
-    }
-  }
-  if (nearest == UINT_MAX) return false;
-  pass->tile = digit | bit_range(FIRST_COLUMN_BIT, bits);
-  for (unsigned side = 0; side < 2; side++) {
-    if (!is_flat(s, pass, places[side]))
-      pass->tile |= bits_within(places[side], bit_range(0, request->log_rows), run_bytes);
-  }
-  return !(pass->tile & pass->folded);
-}
-
-bool starts_early(const route_request *request, const route_pass *pass) {
-  const placement *target = pass->target;
-  const uint64_t bytes = request->field->element_bytes, span = only_bit(count_bits(pass->tile >> FIRST_COLUMN_BIT));
-  bool suits = !pass->folded && !TRANSFORM_IS_WIDE(bytes) && target->column_pitch == bytes &&
-               target->row_pitch % SECTOR_BYTES && span * bytes >= SECTOR_BYTES && request->columns >= 2 * span;
-  for (bit_set rows = pass->tile & bit_range(0, FIRST_COLUMN_BIT); rows; rows &= rows - 1) {
-    suits &= bit_pitch(target, lowest_bit(rows)) % SECTOR_BYTES == 0;
-  }
-  return suits;
-}
-
-// Whether runs of interleaved columns begin within sectors there, as they do when folding cuts them elsewhere.
-static bool cuts_sectors(const search *s, const route_pass *pass, const placement *place, uint64_t run_bytes) {
-  if (place->column_pitch > place->row_pitch) return false;
-  if (pass->folded)
-    return !is_flat(s, pass, place) && (place->row_pitch | s->request->columns * place->column_pitch) % SECTOR_BYTES;
-  return place->row_pitch > run_bytes && place->row_pitch % SECTOR_BYTES;
-}
-
-// Writing part of a sector makes L2 fetch the rest, unless the pass has just read it.
-static double misalignment(const search *s, const route_pass *pass, uint64_t run_bytes) {
-  const bool in_place = pass->source->row_pitch == pass->target->row_pitch &&
-                        pass->source->rows == pass->target->rows && pass->source->reversed == pass->target->reversed;
-  const bool cuts_target = cuts_sectors(s, pass, pass->target, run_bytes) && !starts_early(s->request, pass);
-  return 1 + 0.08 * cuts_sectors(s, pass, pass->source, run_bytes) + (in_place ? 0.15 : 0.7) * cuts_target;
-}
-
 static double pass_cost(const search *s, route_pass *pass) {
   const route_request *request = s->request;
   const unsigned top = pass->low + pass->stages, bytes = request->field->element_bytes;
@@ -201,11 +130,11 @@ static double pass_cost(const search *s, route_pass *pass) {
     route_pass choices[2] = {*pass, *pass};
     choices[0].tile = digit | s->within[from][kind] | s->within[to][kind];
     choices[0].folded = 0;
-    for (unsigned i = 0; i < 1U + fold_columns(s, runs[kind].bytes, &choices[1]); i++) {
+    for (unsigned i = 0; i < 1U + fold_columns(request, s->tile_bits, runs[kind].bytes, &choices[1]); i++) {
       if (count_bits(choices[i].tile) > s->tile_bits) continue;
       const double busy = arithmetic * (i ? 1.05 : column_waste(s, choices[i].tile));
       const double memory = runs[kind].cost * (i ? 1 : sqrt(column_waste(s, choices[i].tile))) *
-                            misalignment(s, &choices[i], runs[kind].bytes);
+                            misalignment(request, &choices[i], runs[kind].bytes);
       // Fused passes hide their memory's time behind each other's arithmetic.
       const bool hidden = !i && pass->stages < request->stages && could_fuse(s, pass->low ? top : request->log_rows);
       const double cost = launch + (busy > memory || hidden ? busy + 0.3 * memory : memory + 0.3 * busy);

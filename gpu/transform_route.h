@@ -40,10 +40,6 @@ void roots_by_order(const route_request *request, element *roots);
 // span that many bits together.
 bool fusing_pays(const gpu_device *device, const route_request *request, unsigned top, unsigned group_bits);
 
-// Whether a lone pass's tiles should start a few columns early, so that they write whole sectors. That is possible when
-// a tile's rows all begin at the same place in a sector.
-bool starts_early(const route_request *request, const route_pass *pass);
-
 // The route points into the request.
 route choose_route(const gpu_device *device, const route_request *request, unsigned most_tile_bits);
 

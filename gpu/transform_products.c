@@ -1,0 +1,136 @@
+#include "gpu/transform_products.h"
+
+#include "gpu/constants.h"
+#include "support/bits.h"
+#include "support/failure.h"
+
+typedef struct builder {
+  gpu_device *device;
+  const route_request *request;
+  const field *field;
+  element roots[ZKPOLY_MAX_LOG_LENGTH + 1]; // by the logarithm of their order
+  unsigned unshuffle;                       // Goldilocks: a round's root, to this power, is the kernel's
+  general_schedule *schedule;
+} builder;
+
+static unsigned goldilocks_unshuffle(const builder *b) {
+  const unsigned log_order = (unsigned)smaller(b->request->log_rows, TRANSFORM_REGISTER_BITS(8));
+  const element wanted = element_shift(b->field, element_from_integer(b->field, 1), 192 >> log_order);
+  unsigned exponent = 1;
+  while (!element_equal(element_power(b->field, b->roots[log_order], exponent), wanted)) exponent += 2;
+  return exponent;
+}
+
+// The digit that register j holds when the round after an exchange starts.
+static unsigned digit_of(const builder *b, const transform_exchange *before, unsigned register_bits, unsigned j) {
+  const unsigned digit = j >> (register_bits - before->stages);
+  return before->permute_read ? digit * b->unshuffle % (1U << before->stages) : digit;
+}
+
+// The last of several rounds has its inputs permuted, and any other its outputs.
+static void unshuffle_rounds(const builder *b, const pass_steps *steps, transform_arguments *arguments) {
+  transform_pass *pass = arguments->passes;
+  transform_exchange *last = NULL;
+  for (unsigned round = 1; round < larger(steps->rounds, 2); round++) {
+    last = exchange_before(steps, steps->first_round + round, pass);
+    last->permute_write = true;
+    last->permute_read = round + 1 == steps->rounds;
+  }
+  const unsigned opening = pass->exchanges[EXCHANGE_BEFORE_ROUND].stages;
+  const unsigned bits = steps->register_bits, written = bits - opening, read = bits - last->stages;
+  for (unsigned j = 0; j < 1U << bits; j++) {
+    const uint64_t frequency = reverse_bits(j >> written, opening) * b->unshuffle;
+    const uint64_t row = reverse_bits(frequency, opening) << written | j % (1U << written);
+    arguments->permuted.write[j] = (uint32_t)row * ((1U << bits) + 1) * 8;
+    arguments->permuted.read[j] = (digit_of(b, last, bits, j) << read | j % (1U << read)) * 8;
+  }
+}
+
+// A round's frequency is what the earlier rounds of its pass have left in the digit's top bits.
+static zkpoly_status add_twiddles(builder *b, const route_pass *pass, const pass_steps *steps, unsigned round,
+                                  transform_pass *kernel, zkpoly_error *error) {
+  transform_exchange *before = exchange_before(steps, steps->first_round + round, kernel);
+  const deal *d = &steps->deals[steps->first_round + round];
+  const unsigned done = round * steps->register_bits, top = pass->low + pass->stages;
+  const bit_set frequency = bit_range(top - done, done);
+  round_shape shape = {.root = b->roots[done + before->stages], .log_order = done + before->stages};
+  for (unsigned i = 0; i < steps->thread_bits; i++) {
+    before->record_bit[i] = has_bit(frequency, d->threads[i]) ? (uint8_t)shape.record_bits : FIRST_COLUMN_BIT;
+    if (!has_bit(frequency, d->threads[i])) continue;
+    shape.record_weight[shape.record_bits++] = 1U << (top - 1 - d->threads[i]);
+  }
+  for (unsigned i = 0; i < steps->register_bits; i++) {
+    if (has_bit(frequency, d->registers[i])) shape.register_weight[i] = 1U << (top - 1 - d->registers[i]);
+  }
+  for (unsigned j = 0; j < 1U << steps->register_bits; j++) {
+    shape.digit[j] = (uint8_t)digit_of(b, before, steps->register_bits, j);
+  }
+  void *table = NULL;
+  TRY(acquire_round_twiddles(b->device, b->field, &shape, &table, error));
+  before->twiddles = b->schedule->tables[b->schedule->table_count++] = table;
+  return ZKPOLY_OK;
+}
+
+static void start_twist(const builder *b, const deal *d, unsigned register_bits, element unscale,
+                        transform_twist *twist) {
+  for (unsigned i = 0; i < register_bits; i++) twist->register_index[i] = (uint32_t)only_bit(d->registers[i]);
+  if (!TRANSFORM_IS_WIDE(b->field->element_bytes)) gpu_montgomery_words(b->field, twist->unscale, unscale);
+}
+
+// Before its first round a pass multiplies by root^(frequency so far * digit). An inverse's division rides along.
+static zkpoly_status add_opening_twist(builder *b, const route_pass *pass, const pass_steps *steps,
+                                       transform_pass *kernel, zkpoly_error *error) {
+  const field *f = b->field;
+  const unsigned log_rows = b->request->log_rows, frequency_bits = log_rows - pass->low - pass->stages;
+  const bool divides = b->request->inverse && kernel->is_last;
+  const element divisor = element_from_integer(f, divides ? only_bit(log_rows) : 1);
+  transform_twist *twist = &kernel->opening_twist;
+  start_twist(b, &steps->deals[steps->first_round], steps->register_bits, divisor, twist);
+  if (!frequency_bits && !divides) return ZKPOLY_OK;
+
+  const unsigned bits = frequency_bits ? frequency_bits + pass->stages : 0;
+  const powers_shape shape = {.base = b->roots[bits],
+                              .scale = divides ? element_invert(f, divisor) : divisor,
+                              .bits = bits,
+                              .low_bits = bits > direct_power_bits(f) ? bits / 2 : 0};
+  const transform_factor factor = {.frequency_mask = (uint32_t)bit_range(0, frequency_bits),
+                                   .digit_mask = (uint32_t)bit_range(0, pass->stages),
+                                   .digit_shift = pass->low};
+  void *table = NULL;
+  TRY(acquire_powers(b->device, f, &shape, &table, error));
+  b->schedule->tables[b->schedule->table_count++] = table;
+  add_powers_to_twist(f, &shape, table, factor, twist);
+  return ZKPOLY_OK;
+}
+
+static zkpoly_status add_circle_tree(builder *b, transform_arguments *arguments, transform_pass *kernel,
+                                     zkpoly_error *error) {
+  const route_request *request = b->request;
+  const uint32_t reciprocal = (uint32_t)(only_bit(CIRCLE_LOG_ORDER - request->log_rows) % CIRCLE_MODULUS);
+  arguments->circle_inverse_scale = request->inverse ? 2 * reciprocal : 0;
+  void *table = NULL;
+  TRY(acquire_circle_tree(b->device, b->field, &(tree_shape){*request->circle, request->inverse}, &table, error));
+  b->schedule->tables[b->schedule->table_count++] = table;
+  for (unsigned i = 0; i < kernel->exchange_count; i++) kernel->exchanges[i].twiddles = table;
+  return ZKPOLY_OK;
+}
+
+zkpoly_status add_products(gpu_device *device, const route_request *request, const route_pass *pass,
+                           const pass_steps *steps, general_schedule *planned, zkpoly_error *error) {
+  transform_launch *launch = &planned->launches[planned->launch_count - 1];
+  transform_pass *kernel = &launch->arguments.passes[launch->pass_count - 1];
+  builder b = {.device = device, .request = request, .field = request->field, .schedule = planned};
+  if (request->circle) return add_circle_tree(&b, &launch->arguments, kernel, error);
+
+  roots_by_order(request, b.roots);
+  if (b.field->width == WIDTH_GOLDILOCKS) {
+    b.unshuffle = goldilocks_unshuffle(&b);
+    unshuffle_rounds(&b, steps, &launch->arguments);
+  } else {
+    const unsigned round_bits = (unsigned)smaller(request->stages, steps->register_bits);
+    write_butterfly_roots(b.field, b.roots[round_bits], round_bits, launch->arguments.roots);
+  }
+  for (unsigned round = 1; round < steps->rounds; round++) TRY(add_twiddles(&b, pass, steps, round, kernel, error));
+  start_twist(&b, &steps->deals[steps->count - 1], steps->register_bits, b.roots[0], &kernel->closing_twist);
+  return add_opening_twist(&b, pass, steps, kernel, error);
+}
