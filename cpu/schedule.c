@@ -6,7 +6,9 @@
 enum {
   TILE_BYTES = 256 << 10, // half of a small second-level cache
   LEAST_RUN_BYTES = 256,  // of a tile's row, for main memory to keep up
+  SWEPT_ROW_BYTES = 1024, // of scratch memory. Sweeps outrun main memory unless its runs are long.
   BEST_RUN_BYTES = 2048,
+  STAGED_RUN_BYTES = 512,
   PRIVATE_SLAB_BYTES = 128 << 10,
   SHARED_SLAB_BYTES = 16 << 20,
   REORDER_STAGES = 6,
@@ -92,6 +94,10 @@ static bool can_sweep(const transform *self, const pass *p) {
   return bytes >= 2 * CACHE_LINE;
 }
 
+static bool is_large(const transform *self) {
+  return self->base.work.rows * self->base.work.columns * self->base.algebra.element_bytes > CACHED_BYTES;
+}
+
 static double pass_products(const algebra *a, uint64_t rows, uint64_t columns, unsigned stages) {
   return (double)rows * (double)columns / a->lanes * (stages + 3) / 2;
 }
@@ -125,7 +131,7 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
   p->same_sides = from.reversed == to.reversed && p->side[FROM].row_stride == p->side[TO].row_stride &&
                   !memcmp(p->side[FROM].stride, p->side[TO].stride, sizeof p->count);
   order_axes(p);
-  p->fetch_ahead = work->rows * work->columns * a->element_bytes > CACHED_BYTES;
+  p->fetch_ahead = is_large(self);
 
   p->sweeps = can_sweep(self, p);
   uint64_t packed = work->columns * a->element_bytes;
@@ -148,7 +154,7 @@ static void add_pass(transform *self, schedule *plan, unsigned stages, uint64_t 
       smaller(divide_up(run, a->lanes * a->element_bytes), TILE_BYTES / (planes * tile_rows * a->vector_bytes));
   if (!p->sweeps) p->tile_bundles = smaller(p->tile_bundles, MAX_TILE_BUNDLES);
   // Fewer tasks are better than rows so short that neighbouring threads share most of their cache lines.
-  uint64_t least = smaller(divide_up(2 * LEAST_RUN_BYTES, a->lanes * a->element_bytes),
+  uint64_t least = smaller(divide_up(BEST_RUN_BYTES, a->lanes * a->element_bytes),
                            bundles / smaller(p->tasks, pool_threads(self->base.pool)));
   p->tile_bundles = larger(smaller(p->tile_bundles, larger(divide_up(bundles, p->tasks), least)), 1);
   if (p->folded) p->tile_bundles = work->columns;
@@ -172,9 +178,11 @@ static unsigned fitting_stages(const algebra *a, uint64_t vectors) {
 static unsigned split_stages(const transform *self, const schedule *plan, unsigned *stages) {
   const job *work = &self->base.work;
   const algebra *a = &self->base.algebra;
-  unsigned bits = self->bits, planes = (unsigned)larger(a->kernels->sweep_planes, 1);
-  // More planes take more room, and longer runs to pay for splitting the twiddles.
-  unsigned fitting = fitting_stages(a, planes * planes * divide_up(LEAST_RUN_BYTES, a->lanes * a->element_bytes));
+  unsigned bits = self->bits, planes = a->kernels->sweep_planes;
+  // With several planes, long rows also pay for splitting the twiddles.
+  bool long_rows = planes > 1 || (planes && is_large(self));
+  unsigned fitting =
+      fitting_stages(a, divide_up(long_rows ? SWEPT_ROW_BYTES : LEAST_RUN_BYTES, a->lanes * a->element_bytes));
   unsigned last = can_fold(self) ? (unsigned)smaller(fitting_stages(a, work->columns), fitting) : fitting;
   if (work->a.reversed != self->backwards || work->out.reversed == self->backwards) fitting = last;
   uint64_t threads = smaller(pass_tasks(self, plan), pool_threads(self->base.pool));
@@ -212,7 +220,7 @@ static void choose_slabs(const transform *self, schedule *plan, bool staged) {
     wanted = plan->slab_tasks ? smaller(PRIVATE_SLAB_BYTES / column_bytes, work->columns / tasks)
                               : SHARED_SLAB_BYTES / column_bytes;
   } else if (staged) {
-    wanted = larger(SHARED_SLAB_BYTES / column_bytes, divide_up(2 * LEAST_RUN_BYTES, a->element_bytes));
+    wanted = larger(SHARED_SLAB_BYTES / column_bytes, divide_up(STAGED_RUN_BYTES, a->element_bytes));
   }
   if (wanted > a->lanes && wanted < work->columns) wanted -= wanted % a->lanes;
   plan->slab_columns = larger(smaller(wanted, work->columns), 1);
