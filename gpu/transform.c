@@ -93,7 +93,7 @@ static void move_middle_to_scratch(route_request *request) {
   const uint64_t unit = interleaved ? divide_up(LINE_BYTES / 2, bytes) : 1;
   request->columns = smaller(request->columns, round_up(divide_up(request->columns, batches), unit));
   const uint64_t row_bytes = request->columns * bytes;
-  middle->row_pitch = !interleaved ? bytes : row_bytes > LINE_BYTES / 2 ? round_up(row_bytes, SECTOR_BYTES) : row_bytes;
+  middle->row_pitch = interleaved ? round_up(row_bytes, row_bytes > LINE_BYTES / 2 ? SECTOR_BYTES : 1) : bytes;
   middle->column_pitch = interleaved ? bytes : middle->rows * bytes;
   request->must_leave = !request->stages;
 }

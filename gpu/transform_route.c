@@ -67,22 +67,30 @@ static unsigned rounds_for(const search *s, unsigned stages) {
   return (unsigned)divide_up(stages, TRANSFORM_REGISTER_BITS(s->request->field->element_bytes));
 }
 
-// Whether that many low index bits, with a line of columns, make a group for two passes that share a launch.
-static bool could_fuse(const search *s, unsigned index_bits) {
-  return fusing_pays(s->device, s->request, index_bits, index_bits + count_bits(s->within[2][0] >> FIRST_COLUMN_BIT));
+// Whether a pass could share a launch with the one whose digit lies nearer in memory: the next, or the one before if
+// the middle is reversed. The nearest pass itself counts only if the whole transform makes a group.
+static bool could_fuse(const search *s, const route_pass *pass) {
+  const route_request *request = s->request;
+  const bool reversed = request->middle.reversed;
+  const unsigned top = reversed || !pass->low ? request->log_rows : pass->low + pass->stages;
+  const unsigned low = reversed && pass->low + pass->stages < request->stages ? pass->low : 0;
+  const bit_set runs_read = top < request->log_rows ? 0 : s->within[0][1];
+  const bit_set group = bit_range(low, top - low) | runs_read | s->within[1][0];
+  return pass->stages < request->stages && fusing_pays(s->device, request, top, count_bits(group));
 }
 
 // Whether a round's registers must take bits that an access wants among the lanes: its own, or passengers.
 static bool needs_exchange(const search *s, bit_set digit, bit_set round, unsigned place) {
   const bit_set near = s->within[place][TRANSFORM_IS_WIDE(s->request->field->element_bytes) ? 2 : 1];
-  return (round & near) || (count_bits(digit) < 2 * s->register_bits &&
-                            count_bits(digit | near) + s->register_bits - count_bits(round) > s->tile_bits);
+  const unsigned passengers = s->register_bits - count_bits(round);
+  const bit_set last_two_rounds = digit & ~(digit << (s->register_bits + count_bits(round)));
+  return (round & near) || (passengers && count_bits(last_two_rounds | near) + passengers > s->tile_bits);
 }
 
 // An exchange after two whole rounds stays within each warp, and counts as half.
 static double count_exchanges(const search *s, bit_set digit, unsigned from, unsigned to) {
-  const unsigned stages = count_bits(digit), rounds = rounds_for(s, stages),
-                 passengers = rounds * s->register_bits - stages;
+  const unsigned stages = count_bits(digit), rounds = rounds_for(s, stages);
+  const unsigned passengers = rounds * s->register_bits - stages;
   const bool loading = needs_exchange(s, digit, digit & ~(digit >> s->register_bits), from);
   const bool storing = needs_exchange(s, digit, digit & ~(digit << (s->register_bits - passengers)), to);
   return (double)larger(rounds, 1) - 1 + loading + storing * (stages == 2 * s->register_bits ? 0.5 : 1);
@@ -136,7 +144,7 @@ static double pass_cost(const search *s, route_pass *pass) {
       const double memory = runs[kind].cost * (i ? 1 : sqrt(column_waste(s, choices[i].tile))) *
                             misalignment(request, &choices[i], runs[kind].bytes);
       // Fused passes hide their memory's time behind each other's arithmetic.
-      const bool hidden = !i && pass->stages < request->stages && could_fuse(s, pass->low ? top : request->log_rows);
+      const bool hidden = !i && could_fuse(s, pass);
       const double cost = launch + (busy > memory || hidden ? busy + 0.3 * memory : memory + 0.3 * busy);
       if (cost < least) least = cost, *pass = choices[i];
     }
@@ -146,17 +154,14 @@ static double pass_cost(const search *s, route_pass *pass) {
 
 // Adds the nearest bits until the tile is full. Columns come last if they would mostly not exist, or would only widen
 // the group of two fused passes.
-static void fill_tile(const search *s, route_pass *pass, unsigned tile_bits) {
+static void fill_tile(const search *s, route_pass *pass, unsigned tile_bits, bool fused) {
   if (pass->folded) tile_bits = (unsigned)larger(tile_bits, count_bits(pass->folded) + 2 * s->register_bits);
   while (count_bits(pass->tile) < tile_bits) {
     const bit_set column = only_bit(FIRST_COLUMN_BIT + count_bits(pass->tile >> FIRST_COLUMN_BIT));
     bit_set choices = bit_range(0, s->request->log_rows) & ~pass->tile & ~pass->folded;
-    const bool widens = pass->stages < s->request->stages &&
-                        could_fuse(s, pass->low ? pass->low + pass->stages : s->register_bits + pass->stages) &&
-                        bit_pitch(pass->target, lowest_bit(column)) >= LINE_BYTES;
-    if (!choices ||
-        (!pass->folded && !widens && column_waste(s, pass->tile | column) < 1.02 * column_waste(s, pass->tile)))
-      choices |= column;
+    const bool widens = fused && bit_pitch(pass->target, lowest_bit(column)) >= LINE_BYTES;
+    const bool wastes = column_waste(s, pass->tile | column) >= 1.02 * column_waste(s, pass->tile);
+    if (!choices || !(pass->folded || widens || wastes)) choices |= column;
     pass->tile |= only_bit(nearest_bit(pass->source, pass->target, choices));
   }
 }
@@ -212,14 +217,15 @@ route choose_route(const gpu_device *device, const route_request *request, unsig
     const double cost = cheapest_route(&s, &candidate) * (1 + 0.025 * abs((int)s.tile_bits - (int)best_tile_bits));
     if (cost < least) least = cost, best = candidate;
   }
-  // The last two passes need tiles of one size to share a launch. Any other's can be smaller than the route's largest.
-  const route_pass *pair = best.pass_count > 1 ? &best.passes[best.pass_count - 2] : NULL;
-  const unsigned unfused = best.pass_count - (pair && could_fuse(&s, pair->low + pair->stages) ? 2 : 0);
+  // Two passes need tiles of one size to share a launch. Any other's can be smaller than the route's largest.
+  const unsigned pair = request->middle.reversed ? 0 : best.pass_count - 2;
+  const bool fuses = best.pass_count > 1 && could_fuse(&s, &best.passes[pair + request->middle.reversed]);
   if (request->must_leave) {
     best.passes[best.pass_count++] = (route_pass){.source = &request->middle, .target = &request->output};
   }
   for (unsigned i = 0; i < best.pass_count; i++) {
-    fill_tile(&s, &best.passes[i], i < unfused ? (unsigned)smaller(best.tile_bits, best_tile_bits) : best.tile_bits);
+    const bool fused = fuses && (i == pair || i == pair + 1);
+    fill_tile(&s, &best.passes[i], fused ? best.tile_bits : (unsigned)smaller(best.tile_bits, best_tile_bits), fused);
   }
   return best;
 }

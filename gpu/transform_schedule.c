@@ -11,6 +11,9 @@
 // The driver keeps this much of a multiprocessor's shared memory for each block.
 enum { RESERVED_SHARED_BYTES = 1024 };
 
+// Memory works best when about this many bits' worth of tiles in a row are neighbours.
+enum { NEIGHBOUR_BITS = 5 };
+
 typedef struct builder {
   gpu_device *device;
   const route_request *request;
@@ -49,15 +52,28 @@ static bit_set lone_group(const builder *b, const route_pass *pass) {
   return pass->tile | bits_within(pass->target, bit_range(0, b->request->log_rows) & ~pass->folded, next_column);
 }
 
+// Lists the bits that number a pass's tiles, nearest first. Those that only repeat a short input come as soon as
+// `before` others have, while the input is still in L2.
+static unsigned list_outer_bits(const route_pass *pass, bit_set bits, unsigned before, uint8_t *list) {
+  const bit_set repeating = bits & bit_range(0, FIRST_COLUMN_BIT) & ~bit_range(0, pass->source->index_bits);
+  unsigned count = (unsigned)smaller(list_by_pitch(pass->target, bits, list), before);
+  for (unsigned i = 0; i < count; i++) bits &= ~only_bit(list[i]);
+  count += list_by_pitch(pass->target, bits & repeating, list + count);
+  return count + list_by_pitch(pass->target, bits & ~repeating, list + count);
+}
+
 static void number_tiles(const builder *b, const route_pass *passes, bit_set group, transform_launch *launch) {
   transform_arguments *arguments = &launch->arguments;
   const bit_set outside = bit_range(0, b->request->log_rows) & ~group & ~passes->folded;
+  arguments->column_shift = count_bits(group >> FIRST_COLUMN_BIT);
   for (unsigned which = 0; which < launch->pass_count; which++) {
     uint8_t *bits = arguments->passes[which].outer_bit;
-    arguments->group_bits = list_by_pitch(passes[which].target, group & ~passes[which].tile, bits);
-    launch->row_group_bits = list_by_pitch(passes->target, outside, bits + arguments->group_bits);
+    arguments->group_bits = list_outer_bits(&passes[which], group & ~passes[which].tile, NEIGHBOUR_BITS, bits);
+    const unsigned listed =
+        arguments->group_bits + ceil_log2(divide_up(b->request->columns, only_bit(arguments->column_shift)));
+    launch->row_group_bits = list_outer_bits(
+        passes, outside, NEIGHBOUR_BITS - (unsigned)smaller(listed, NEIGHBOUR_BITS), bits + arguments->group_bits);
   }
-  arguments->column_shift = count_bits(group >> FIRST_COLUMN_BIT);
   const placement *source = passes->source;
   launch->is_dense = !outside && source->rows == only_bit(b->request->log_rows) &&
                      source->row_pitch == b->field->element_bytes &&
