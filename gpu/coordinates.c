@@ -6,7 +6,7 @@ uint64_t bit_pitch(const placement *place, unsigned bit) {
   if (bit >= FIRST_COLUMN_BIT) return place->column_pitch << (bit - FIRST_COLUMN_BIT);
   unsigned row_bits = ceil_log2(place->rows);
   if (bit >= row_bits) return 0;
-  return place->row_pitch << (place->reversed ? row_bits - 1 - bit : bit);
+  return place->row_pitch << (place->reversed && !has_bit(place->unreversed, bit) ? row_bits - 1 - bit : bit);
 }
 
 bit_set bits_within(const placement *place, bit_set bits, uint64_t bytes) {

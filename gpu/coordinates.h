@@ -20,6 +20,7 @@ typedef struct placement {
   uint64_t row_pitch, column_pitch; // in bytes
   unsigned index_bits;              // higher bits of an index are ignored
   bool reversed;
+  uint32_t unreversed; // index bits that stay in place all the same, as many at each end; only for the tensor kernel
 } placement;
 
 // 0 for a bit that moves nothing.

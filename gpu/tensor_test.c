@@ -22,7 +22,7 @@ static tensor_route run_on_tensor_cores(const field *f, job_kind kind, unsigned 
   const opened device = open_device(227, 1, l2_kb);
   run_trial(device.gpu, &seed, &t);
 
-  const placement place = {rows, f->element_bytes, rows * f->element_bytes, log_rows, false};
+  const placement place = {rows, f->element_bytes, rows * f->element_bytes, log_rows, false, 0};
   const route_request request = {.field = f,
                                  .log_rows = log_rows,
                                  .stages = log_rows,

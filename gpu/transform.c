@@ -58,7 +58,7 @@ static void discard(gpu_device *device, gpu_step *self) {
 
 static placement place_of(const job *work, const job_view *view, uint64_t rows, unsigned index_bits) {
   const unsigned bytes = work->field->element_bytes;
-  return (placement){rows, view->row_stride * bytes, view->column_stride * bytes, index_bits, view->reversed};
+  return (placement){rows, view->row_stride * bytes, view->column_stride * bytes, index_bits, view->reversed, 0};
 }
 
 static route_request describe_job(const job *work) {
