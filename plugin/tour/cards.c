@@ -9,7 +9,7 @@
 static const struct {
   unsigned compute_capability, multiprocessors, shared_kb, l2_kb;
 } cards[CARD_COUNT] = {
-    {90, 132, 227, 51200}, {90, 8, 227, 51200}, {90, 1, 227, 700}, {86, 2, 99, 700}, {75, 3, 64, 700}};
+    {90, 132, 227, 51200}, {90, 8, 227, 51200}, {90, 1, 227, 1400}, {86, 2, 99, 1400}, {75, 3, 64, 1400}};
 
 static void lower(unsigned *value, unsigned limit) { *value = (unsigned)smaller(*value, limit); }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/kernels/transform.h"
 #include "support/bits.h"
 
 enum { MOST_KERNELS = 512, MOST_FUNCTIONS = 4096, MOST_WORDS = 1024, OTHER_TRAITS = 64 };
@@ -25,7 +26,7 @@ static struct {
   kernel *is;
 } functions[MOST_FUNCTIONS];
 static unsigned kernel_count, function_count;
-static bool covered[ALL_TRAITS];
+static bool covered[ALL_TRAITS], has_fused;
 static _Thread_local trait_list *collecting;
 static const trait_list *last_collector[ALL_TRAITS];
 
@@ -69,6 +70,8 @@ static CUresult note_launch(const CUlaunchConfig *config, CUfunction function, v
   while (functions[newest].handle != function) newest--;
   kernel *launched = functions[newest].is;
   launched->was_launched = true;
+  has_fused |=
+      strcmp(launched->symbol, "zkpoly_transform_31") == 0 && ((const transform_arguments *)parameters[0])->lag;
   note(launched, config->gridDimX > 1);
   note(launched, 2 + ceil_log2(config->blockDimX));
   for (unsigned i = 0; i < config->numAttrs; i++) note(launched, OTHER_TRAITS / 2 + config->attrs[i].id);
@@ -120,5 +123,6 @@ unsigned report_unreached_kernels(void) {
     if (!reached) (void)fprintf(stderr, "no stop of the tour launches %s*\n", prefixes[name]);
     count += !reached;
   }
-  return count;
+  if (!has_fused) (void)fputs("no stop of the tour runs two passes in one launch\n", stderr);
+  return count + !has_fused;
 }

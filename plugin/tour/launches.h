@@ -1,4 +1,4 @@
-// Watches a device's launches, and tells which are of a new kind, without knowing any kernel.
+// Watches a device's launches, and tells which are of a new kind.
 //
 // A launch's traits are its kernel together with each of: its size of block, whether it has several blocks, each launch
 // attribute, and whether each word of its arguments is zero. Kernels branch on little else.
@@ -19,7 +19,8 @@ void collect_traits(trait_list *list);
 
 // How many of these are yet to be covered. With `covers`, they then are.
 size_t new_traits(const trait_list *list, bool covers);
-// Prints each kernel of the list that was launched for no field, and counts those.
+// Prints each kernel of the list that was launched for no field, and counts those. Fused passes need so particular a
+// job that they count as a kernel too.
 unsigned report_unreached_kernels(void);
 unsigned launched_kernels(void);
 
