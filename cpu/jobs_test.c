@@ -10,7 +10,7 @@ static uint64_t draw_columns(trial_rig *rig, uint64_t most) {
 }
 
 // So that a trial's reference takes milliseconds.
-static uint64_t element_budget(const field *f) { return f->limbs > 6 ? 1 << 10 : f->limbs > 1 ? 1 << 12 : 1 << 14; }
+static uint64_t element_budget(const field *f) { return 1ULL << (14 - 2 * (f->limbs > 1) - 2 * (f->limbs > 6)); }
 
 // Mersenne31's transforms are on the circle, here on a twin coset that is not standard.
 static void draw_domain(trial_rig *rig, trial *given) {

@@ -144,8 +144,8 @@ static void give_up(thread_pool *pool, batch *work, unsigned places) {
 static void recruit(thread_pool *pool, batch *work) {
   unsigned active = atomic_load(&pool->active);
   if (active >= pool->threads) return;
-  uint64_t covered = atomic_load(&work->helpers) + 1;
-  if (covered >= work->count || (covered += atomic_load(&work->next)) >= work->count) return;
+  uint64_t covered = atomic_load(&work->next) + atomic_load(&work->helpers) + 1;
+  if (covered >= work->count) return;
   unsigned places = (unsigned)smaller(pool->threads - active, work->count - covered);
   atomic_fetch_add(&pool->active, places);
   atomic_fetch_add(&work->helpers, places);

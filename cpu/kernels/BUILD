@@ -7,9 +7,15 @@ _WIDE_BITS = [
     768,
 ]
 
-_LIMBS = {"limbs%d" % bits: ("limbs.h", bits // 64) for bits in _WIDE_BITS}
+_LIMBS = {"limbs%d" % bits: (
+    "limbs.h",
+    bits // 64,
+) for bits in _WIDE_BITS}
 
-_SCALARS = {"scalar%d" % bits: ("scalar.h", bits // 64) for bits in [64] + _WIDE_BITS}
+_SCALARS = {"scalar%d" % bits: (
+    "scalar.h",
+    bits // 64,
+) for bits in [64] + _WIDE_BITS}
 
 _ARITHMETIC = _LIMBS | _SCALARS | {
     "field31": ("field31.h", None),
@@ -23,10 +29,22 @@ _ONE_LANE = [
 
 # Each level's compiler flags and arithmetic. levels.c must list the same.
 _LEVELS = {
-    "portable": ("", ["field31"] + _SCALARS.keys()),
-    "avx2": ("-mavx2 -mtune=haswell", _ONE_LANE + _LIMBS.keys()),
-    "avx512": ("-mavx512f", _ONE_LANE + _LIMBS.keys()),
-    "ifma": ("-mavx512f -mavx512ifma", ["goldilocks"] + _LIMBS.keys()),
+    "portable": (
+        "",
+        ["field31"] + _SCALARS.keys(),
+    ),
+    "avx2": (
+        "-mavx2 -mtune=haswell",
+        _ONE_LANE + _LIMBS.keys(),
+    ),
+    "avx512": (
+        "-mavx512f",
+        _ONE_LANE + _LIMBS.keys(),
+    ),
+    "ifma": (
+        "-mavx512f -mavx512ifma",
+        ["goldilocks"] + _LIMBS.keys(),
+    ),
 }
 
 _VARIANTS = [(level, name) for level in _LEVELS for name in _LEVELS[level][1]]

@@ -150,9 +150,8 @@ OUTLINE void sweep_last(const modulus *m, const sweep_round *part) {
 }
 
 OUTLINE void sweep_other(const modulus *m, const sweep_round *part, unsigned stages) {
-  const twiddle_table *table = part->whole->table;
-  if (stages == 1) IN_DIRECTION(table, sweep_blocks(m, part, 1, part->reads, part->writes, backwards));
-  if (stages == 2) IN_DIRECTION(table, sweep_blocks(m, part, 2, part->reads, part->writes, backwards));
+  if (stages == 1) IN_DIRECTION(part->whole->table, sweep_blocks(m, part, 1, part->reads, part->writes, backwards));
+  if (stages == 2) IN_DIRECTION(part->whole->table, sweep_blocks(m, part, 2, part->reads, part->writes, backwards));
 }
 
 static void sweep_one_round(const modulus *m, const sweep_round *part, unsigned stages) {
