@@ -2,6 +2,9 @@
 // the s leading coefficients of the fractional part of f / P. A child's are the upper half of the cyclic product of
 // its parent's with its sibling, and a leaf's one coefficient is f at its point. All nodes of a level go through each
 // job together: of c nodes, node j has the children j and j + c.
+//
+// The reciprocal of the root costs many transforms of the polynomials' length. So a long polynomial goes down the tree
+// as several pieces, f(x) = f_0(x^pieces) + x f_1(x^pieces) + ..., whose values are joined at the end.
 #include "plugin/tree.h"
 
 #include <math.h>
@@ -13,7 +16,8 @@
 enum { MAX_JOBS = 1 << 17 };
 
 typedef struct tree_sizes {
-  uint64_t chunk;       // how many coefficients are evaluated at once; transforms have up to twice this size
+  uint64_t chunk;       // the most coefficients in a piece; transforms have up to twice this size
+  uint64_t pieces;      // of each polynomial
   uint64_t leaves;      // in each tree
   uint64_t point_group; // how many points go into one forest
   uint64_t batch_group; // how many polynomials go down it at once
@@ -23,35 +27,38 @@ typedef struct forest {
   builder *b;
   tree_sizes sizes;
   uint64_t trees, first_point, points;
-  operand two;
+  operand leaf_points, two;
   // Level k has the values of the nodes of 2^k points at the roots of order 2^(k+1), in reversed order.
   sheet levels[ZKPOLY_MAX_LOG_LENGTH];
   sheet series; // the reciprocal of each root's reversal, at the inverse roots of order 2 * chunk
 } forest;
 
-static tree_sizes choose_sizes(const tuning *tune, const plan_shape *shape) {
+static tree_sizes sizes_of(const tuning *tune, const plan_shape *shape, unsigned log_chunk) {
   const field *f = shape->field;
   uint64_t point_bytes = (uint64_t)f->degree * f->element_bytes;
-  uint64_t log_chunk = smaller(ceil_log2(shape->length), smaller(f->two_adicity, ZKPOLY_MAX_LOG_LENGTH) - 1);
+  unsigned log_length = ceil_log2(shape->length);
   uint64_t depth = smaller(ceil_log2(shape->point_count), log_chunk);
   uint64_t most_points = tune->tree_bytes / (2 * point_bytes * (depth + 1));
   depth = smaller(depth, floor_log2(most_points));
-  tree_sizes sizes = {.chunk = UINT64_C(1) << log_chunk, .leaves = UINT64_C(1) << depth};
-  uint64_t trees = larger(smaller(((shape->point_count - 1) >> depth) + 1, most_points >> log_chunk), 1);
+  tree_sizes sizes = {.chunk = UINT64_C(1) << log_chunk,
+                      .pieces = UINT64_C(1) << (log_length - log_chunk),
+                      .leaves = UINT64_C(1) << depth};
+  uint64_t trees = larger(smaller(((shape->point_count - 1) >> depth) + 1, most_points >> log_length), 1);
   sizes.point_group = trees * sizes.leaves;
-  sizes.batch_group = smaller(shape->batch, (tune->group_bytes >> log_chunk) / (4 * trees * point_bytes) + 1);
+  sizes.batch_group = smaller(shape->batch, (tune->group_bytes >> log_length) / (4 * trees * point_bytes) + 1);
   return sizes;
 }
 
-double tree_cost(const tuning *tune, const plan_shape *shape) {
+static double cost_of(const tuning *tune, const plan_shape *shape, tree_sizes sizes) {
   const field *f = shape->field;
-  tree_sizes sizes = choose_sizes(tune, shape);
   if (sizes.leaves < 2) return INFINITY;
   double depth = floor_log2(sizes.leaves);
   double forests = (double)divide_up(shape->point_count, sizes.point_group);
-  double chunks = (double)divide_up(shape->length, sizes.chunk);
-  double descents = chunks * (double)divide_up(shape->batch, sizes.batch_group);
-  double jobs = forests * (4 * depth + 5.0 * floor_log2(sizes.chunk) + descents * (4 * depth + 4));
+  double descents = (double)divide_up(shape->batch, sizes.batch_group);
+  // Near the leaves, a product of several polynomials' sheets takes a job for each row.
+  double row_jobs = 2.0 * (double)smaller(sizes.batch_group * sizes.pieces - 1, 26);
+  double descent_jobs = 4 * depth + 4 + row_jobs + 3.0 * floor_log2(sizes.pieces);
+  double jobs = forests * (4 * depth + 5.0 * floor_log2(sizes.chunk) + descents * descent_jobs);
   if (jobs > MAX_JOBS) return INFINITY;
 
   // Each of these is per base element. An average level's transforms are half as deep as the tree.
@@ -63,8 +70,23 @@ double tree_cost(const tuning *tune, const plan_shape *shape) {
   double up = leaves * depth * (2 * level + 2 * product) + chunk * (14 * top + 8 * product);
   double down = leaves * depth * (3 * level + 2 * product) + chunk * (4 * top + 2 * product);
   double trees = (double)divide_up(shape->point_count, sizes.leaves);
-  return jobs * tune->job_cost + trees * f->degree * (up + chunks * (double)shape->batch * down);
+  return jobs * tune->job_cost + trees * f->degree * (up + (double)sizes.pieces * (double)shape->batch * down);
 }
+
+static double choose_sizes(const tuning *tune, const plan_shape *shape, tree_sizes *best) {
+  unsigned longest = smaller(ceil_log2(shape->length), smaller(shape->field->two_adicity, ZKPOLY_MAX_LOG_LENGTH) - 1);
+  double least = INFINITY;
+  for (unsigned log_chunk = longest; log_chunk; log_chunk--) {
+    tree_sizes sizes = sizes_of(tune, shape, log_chunk);
+    double cost = cost_of(tune, shape, sizes);
+    if (cost >= least) continue;
+    least = cost;
+    *best = sizes;
+  }
+  return least;
+}
+
+double tree_cost(const tuning *tune, const plan_shape *shape) { return choose_sizes(tune, shape, &(tree_sizes){0}); }
 
 // The nodes' values at the roots of their own order s are the first half of `level`. They are also those of the node
 // less x^s - 1, and on the odd roots that fill the second half x^s is -1.
@@ -92,8 +114,7 @@ static void climb(forest *w, sheet roots) {
   unsigned depth = floor_log2(w->sizes.leaves);
   operand leaves = transposed(sheet_nodes(w->levels[0]));
   emit(b, &(task){JOB_POWERS, nodes, 1, .out = leaves});
-  emit(b, &(task){JOB_SUBTRACT, w->points, 1, .a = leaves,
-                  .b = starting_at(caller_operand(b, ROLE_POINTS), w->first_point, 0), .out = leaves});
+  emit(b, &(task){JOB_SUBTRACT, w->points, 1, .a = leaves, .b = w->leaf_points, .out = leaves});
   for (unsigned k = 0; k < depth; k++) {
     uint64_t s = UINT64_C(1) << k;
     complete_level(w, w->levels[k], s);
@@ -143,10 +164,20 @@ static void invert_series(forest *w, sheet reversals) {
                   (transform_options){.input_rows = chunk, .inverse_root = true});
 }
 
+static operand raised_points(forest *w, uint64_t exponent) {
+  builder *b = w->b;
+  operand points = starting_at(caller_operand(b, ROLE_POINTS), w->first_point, 0);
+  if (exponent == 1) return points;
+  operand powers = reserve(b, w->points, 1, b->shape->field->degree, false);
+  emit(b, &(task){JOB_RAISE, w->points, 1, .a = points, .out = powers, .squarings = floor_log2(exponent)});
+  return powers;
+}
+
 static void grow(forest *w) {
   builder *b = w->b;
   unsigned degree = b->shape->field->degree;
   uint64_t leaves = w->sizes.leaves;
+  w->leaf_points = raised_points(w, w->sizes.pieces);
   w->two = reserve_scalar(b, constant(element_from_integer(b->shape->field, 2)), 1);
   for (unsigned k = 0; k < floor_log2(leaves); k++) {
     w->levels[k] = sheet_reserve(b, UINT64_C(2) << k, w->trees * (leaves >> k), 1, degree);
@@ -190,55 +221,51 @@ static operand descend(forest *w, operand coefficients, uint64_t length, uint64_
   return sheet_first_row(fractions);
 }
 
-// The coefficients from index * chunk on. In reversed order they are every chunks-th, again in reversed order.
-static operand chunk_of(operand coefficients, uint64_t index, uint64_t chunk, uint64_t chunks) {
-  if (!coefficients.view.reversed) return starting_at(coefficients, index * chunk, 0);
-  operand part = starting_at(coefficients, reverse_bits(index, floor_log2(chunks)), 0);
-  part.view.row_stride *= chunks;
-  return part;
+// A copy in which column k * batch + j has piece k of polynomial j, in `rows` rows.
+static operand cut_into_pieces(forest *w, operand coefficients, uint64_t rows, uint64_t batch) {
+  builder *b = w->b;
+  uint64_t length = b->shape->length;
+  uint64_t padded = rows * w->sizes.pieces;
+  operand copy = reserve(b, padded, batch, 1, true);
+  emit(b,
+       &(task){coefficients.view.reversed ? JOB_REORDER : JOB_PRODUCT, length, batch, .a = coefficients, .out = copy});
+  emit(b, &(task){JOB_POWERS, padded - length, batch, .out = starting_at(copy, length, 0),
+                  .factor = constant((element){{0}})});
+  copy.view.row_stride = batch * w->sizes.pieces;
+  copy.view.column_stride = 1;
+  return copy;
 }
 
-// Joins the chunks by Horner's rule in point^chunk.
-static void evaluate_batch(forest *w, operand coefficients) {
+static void evaluate_batch(forest *w, operand coefficients, uint64_t batch, operand output) {
   builder *b = w->b;
-  const plan_shape *shape = b->shape;
-  uint64_t chunk = w->sizes.chunk;
-  uint64_t chunks = divide_up(shape->length, chunk);
-  scalar_source minus_one = negated_constant(shape->field, (element){{1}});
-  operand negated_powers = {0};
-  if (chunks > 1) {
-    negated_powers = reserve(b, w->points, 1, shape->field->degree, false);
-    emit(b, &(task){JOB_RAISE, w->points, 1, .a = starting_at(caller_operand(b, ROLE_POINTS), w->first_point, 0),
-                    .out = negated_powers, .squarings = floor_log2(chunk)});
-    emit(b, &(task){JOB_PRODUCT, w->points, 1, .a = negated_powers, .out = negated_powers, .factor = minus_one});
+  uint64_t pieces = w->sizes.pieces;
+  uint64_t rows = divide_up(b->shape->length, pieces);
+  if (pieces > 1) coefficients = cut_into_pieces(w, coefficients, rows, batch);
+  operand values = descend(w, coefficients, rows, batch * pieces);
+  for (uint64_t half = pieces / 2; half; half /= 2) {
+    operand upper = starting_at(values, 0, half * batch);
+    operand powers = across_columns(raised_points(w, half));
+    emit(b, &(task){JOB_PRODUCT, w->points, half * batch, .a = upper, .b = powers, .out = upper});
+    emit(b, &(task){JOB_ADD, w->points, half * batch, .a = values, .b = upper, .out = values});
   }
-  uint64_t top = b->workspace_top;
-  for (uint64_t first = 0; first < shape->batch; first += w->sizes.batch_group) {
-    uint64_t batch = smaller(w->sizes.batch_group, shape->batch - first);
-    operand output = starting_at(caller_operand(b, ROLE_OUTPUT), w->first_point, first);
-    for (uint64_t index = chunks; index--;) {
-      operand part = chunk_of(starting_at(coefficients, 0, first), index, chunk, chunks);
-      operand values = descend(w, part, smaller(chunk, shape->length - index * chunk), batch);
-      if (index == chunks - 1) {
-        emit(b, &(task){JOB_PRODUCT, w->points, batch, .a = values, .out = output});
-      } else {
-        emit(b, &(task){JOB_PRODUCT, w->points, batch, .a = output, .b = across_columns(negated_powers), .c = values,
-                        .out = output, .factor = minus_one});
-      }
-      b->workspace_top = top;
-    }
-  }
+  emit(b, &(task){JOB_PRODUCT, w->points, batch, .a = values, .out = output});
 }
 
 void emit_tree_evaluation(builder *b, const tuning *tune, operand coefficients) {
   const plan_shape *shape = b->shape;
-  forest w = {.b = b, .sizes = choose_sizes(tune, shape)};
+  forest w = {.b = b};
+  (void)choose_sizes(tune, shape, &w.sizes);
   uint64_t top = b->workspace_top;
   for (; w.first_point < shape->point_count; w.first_point += w.points) {
     w.points = smaller(w.sizes.point_group, shape->point_count - w.first_point);
     w.trees = divide_up(w.points, w.sizes.leaves);
     grow(&w);
-    evaluate_batch(&w, coefficients);
+    uint64_t above_forest = b->workspace_top;
+    for (uint64_t first = 0; first < shape->batch; first += w.sizes.batch_group) {
+      evaluate_batch(&w, starting_at(coefficients, 0, first), smaller(w.sizes.batch_group, shape->batch - first),
+                     starting_at(caller_operand(b, ROLE_OUTPUT), w.first_point, first));
+      b->workspace_top = above_forest;
+    }
     b->workspace_top = top;
   }
 }

@@ -8,8 +8,10 @@ typedef struct tuning {
   // Costs are in units of one product of 32-bit elements inside a dot product.
   double job_cost;      // of starting any job
   double term_cost;     // of one such product in a matrix product, where tensor cores may take it
+  double power_cost;    // of each power of a point that it takes, in such products
   double point_cost;    // of setting up one point of a matrix product, for each 4 bytes of it
   double pass_cost;     // of reading and writing 4 bytes
+  double stage_cost;    // of an element's share of a butterfly, in such products
   uint64_t group_bytes; // a large batch goes through the workspace in groups of columns of at least this size
   uint64_t tree_bytes;  // the most that the levels of one subproduct tree take
   bool stores_weights;  // JOB_EVALUATE keeps the weights of values in a table, which pairs can share
