@@ -103,7 +103,7 @@ static matrix_factor factor_of(const field *f, const char *data, uint64_t row_st
   if (inner.stride == run) run *= inner.count;
   if (outer.stride == run) run *= outer.count;
   const unsigned log_run = ceil_log2(run / sizeof(uint32_t));
-  return (matrix_factor){.data = (char *)data,
+  return (matrix_factor){.data = data,
                          .columns = a.count * b.count,
                          .inner_count = inner.count,
                          .row_stride = row_stride,

@@ -19,7 +19,7 @@ enum {
 // A block's time for each stage and for its start and end, on a busy multiprocessor.
 static const struct {
   double stage, ends;
-} tile_clocks[MATRIX_TILES] = {{760, 1000}, {1000, 2000}, {1650, 4000}, {3150, 8000}};
+} tile_clocks[MATRIX_TILES] = {{760, 1200}, {950, 2000}, {1500, 4000}, {2800, 8000}};
 
 typedef struct candidate {
   matrix_shape shape;
@@ -43,9 +43,8 @@ void matrix_shape_split(const matrix_problem *problem, uint64_t pieces, matrix_s
   }
   // In natural order the pieces lie side by side, and each row of them should be whole lines of the cache.
   const uint64_t unit = larger(MATRIX_DATA_WORDS >> ceil_log2(problem->words), 8);
-  const uint64_t aligned =
-      problem->reversed || pieces < unit ? UINT64_C(1) << floor_log2(pieces) : pieces / unit * unit;
-  shape->pieces = aligned >= least ? aligned : least < unit ? 2 * aligned : aligned + unit;
+  const uint64_t multiple = problem->reversed || pieces < unit ? UINT64_C(1) << floor_log2(pieces) : unit;
+  shape->pieces = larger(pieces / multiple * multiple, round_up(least, multiple));
   shape->piece_rows = divide_up(problem->rows, shape->pieces);
 }
 
@@ -137,8 +136,8 @@ static double plan_fold(const matrix_problem *problem, matrix_shape *shape) {
   shape->log_team = log_team;
 
   const double member_rows = (double)divide_up(rows, UINT64_C(1) << log_team);
-  double member_clocks =
-      member_rows * problem->words * (shape->pieces ? 0.1 : 0.55) * (in_registers ? 1 : problem->degree);
+  const double term_clocks = shape->pieces ? 0.1 * problem->words : 0.35 + 0.5 * problem->words;
+  double member_clocks = member_rows * term_clocks * (in_registers ? 1 : problem->degree);
   if (problem->weights == WEIGHTS_OF_COEFFICIENTS) {
     member_clocks = (member_rows + (shape->pieces ? 1 : 2 * log_team)) * product_clocks(problem);
   }
@@ -161,14 +160,17 @@ static double multiply_clocks(const matrix_problem *problem, const matrix_shape 
                             : divide_up(problem->columns, tile_columns) * shape->pieces;
   const uint64_t in_turn = divide_up(down * across, problem->device->multiprocessors);
   const uint64_t resident = MATRIX_BLOCKS(shape->tile);
-  const double reading = 4.0 * MATRIX_DATA_WORDS * MATRIX_STAGE_ROWS / BYTES_PER_CLOCK / (double)across;
-  const double stage = slower(tile_clocks[shape->tile].stage, reading);
   const double stages = (double)divide_up(shape->piece_rows, MATRIX_STAGE_ROWS);
-  // A block that runs alone waits for each of its loads.
-  const double alone = in_turn % resident == 1 ? stages * LOAD_CLOCKS / 2 : 0;
+  const double ends = tile_clocks[shape->tile].ends + 120 * problem->words;
+  const double reading = 4.0 * MATRIX_DATA_WORDS * (double)shape->piece_rows / BYTES_PER_CLOCK / (double)across;
+  const double block = slower(stages * tile_clocks[shape->tile].stage + ends, reading + ends / 4);
+  // The fewer blocks in the last wave, the fewer loads are in flight.
+  const double vacant = (double)(round_up(in_turn, resident) - in_turn);
+  const double waves = (double)smaller(divide_up(in_turn, resident), 4); // later ones overlap
   // The fold starts early only where the blocks leave it room.
   const double late_fold = in_turn % resident == 0 && problem->words < 4 ? LAUNCH_CLOCKS : 0;
-  return LAUNCH_CLOCKS + (double)in_turn * (stages * stage + tile_clocks[shape->tile].ends) + alone + late_fold;
+  const double waiting = (vacant * vacant * stages / 10 + 2.5 * (waves - 1)) * LOAD_CLOCKS;
+  return LAUNCH_CLOCKS + (double)in_turn * block + waiting + late_fold;
 }
 
 double matrix_shape_finish(const matrix_problem *problem, matrix_shape *shape) {
@@ -176,19 +178,21 @@ double matrix_shape_finish(const matrix_problem *problem, matrix_shape *shape) {
   return clocks * (double)divide_up(problem->points, shape->group_points);
 }
 
-// One tile of points is always allowed its workspace.
-static void consider(const matrix_problem *problem, matrix_shape shape, candidate *best) {
+// Returns whether the shape is faster than the best so far, even if its workspace is too large. One tile of points is
+// always allowed its own.
+static bool consider(const matrix_problem *problem, matrix_shape shape, candidate *best) {
   const double clocks = matrix_shape_finish(problem, &shape);
-  if (clocks >= best->clocks) return;
+  if (clocks >= best->clocks) return false;
   const matrix_workspace sizes = matrix_workspace_of(problem, &shape);
   const uint64_t budget = (uint64_t)problem->device->multiprocessors * WORKSPACE_BYTES_PER_MULTIPROCESSOR;
   const bool least = shape.group_points == 1 || weight_tiles(problem, shape.tile, shape.group_points) == 1;
   if (least || sizes.table_bytes + sizes.pieces_bytes <= budget) *best = (candidate){shape, clocks};
+  return true;
 }
 
-// Tries the fold alone, then each count of pieces that is a power of two or gives each multiprocessor as many blocks.
-static void consider_splits(const matrix_problem *problem, matrix_shape shape, candidate *best) {
-  consider(problem, shape, best);
+// Tries the fold alone, then each count of pieces that is a power of two or shares the blocks evenly.
+static bool consider_splits(const matrix_problem *problem, matrix_shape shape, candidate *best) {
+  bool promising = consider(problem, shape, best);
   const uint64_t tile_columns = MATRIX_DATA_WORDS / problem->words;
   const bool side_by_side = problem->weights == WEIGHTS_OF_COEFFICIENTS;
   const uint64_t columns = side_by_side ? problem->columns : round_up(problem->columns, tile_columns);
@@ -200,12 +204,13 @@ static void consider_splits(const matrix_problem *problem, matrix_shape shape, c
   for (uint64_t turns = least_turns + 1; turns <= least_turns + MOST_TURNS_TRIED; turns++) {
     pieces = turns * multiprocessors / across * tile_columns / columns;
     matrix_shape_split(problem, pieces, &shape);
-    consider(problem, shape, best);
+    promising |= consider(problem, shape, best);
   }
   for (uint64_t power = UINT64_C(1) << floor_log2(least); power < 2 * pieces && power <= problem->rows; power *= 2) {
     matrix_shape_split(problem, power, &shape);
-    consider(problem, shape, best);
+    promising |= consider(problem, shape, best);
   }
+  return promising;
 }
 
 // The one that wastes least on padding and on loads.
@@ -220,15 +225,18 @@ static unsigned choose_tile(const matrix_problem *problem) {
   return best;
 }
 
-// Smaller groups of points leave room for longer pieces, and cost more launches.
+// A small job may gain from a smaller tile. Smaller groups of points leave room for longer pieces.
 matrix_shape matrix_shape_choose(const matrix_problem *problem) {
   matrix_shape shape = {.tile = choose_tile(problem), .group_points = problem->points};
-  const uint64_t tile_points = larger(MATRIX_WEIGHT_WORDS(shape.tile) / problem->words / problem->degree, 1);
   candidate best = {.clocks = INFINITY};
-  for (;;) {
-    const double before = best.clocks;
-    consider_splits(problem, shape, &best);
-    if (shape.group_points <= tile_points || (best.clocks == before && before < INFINITY)) return best.shape;
-    shape.group_points = round_up(divide_up(shape.group_points, 2), tile_points);
+  for (unsigned tile = 0; tile <= shape.tile; tile++) {
+    if (!matrix_tile_fits(problem, tile)) continue;
+    consider_splits(problem, (matrix_shape){.tile = tile, .group_points = problem->points}, &best);
   }
+  const uint64_t tile_points = larger(MATRIX_WEIGHT_WORDS(shape.tile) / problem->words / problem->degree, 1);
+  while (shape.group_points > tile_points) {
+    shape.group_points = round_up(divide_up(shape.group_points, 2), tile_points);
+    if (!consider_splits(problem, shape, &best)) break;
+  }
+  return best.shape;
 }

@@ -18,7 +18,7 @@ _TILES = ["power_table*", "tile*"]
 # Each has its built-in widths, and the headers that it needs beside those which no family claims.
 _FAMILIES = {
     "circle": (["31"], _ROUNDS + _TILES + ["circle*", "transform_passes.cuh"]),
-    "matrix": (_WIDTHS, _ALGEBRA + [_EARLY, "matrix*"]),
+    "matrix": (_WIDTHS, _ALGEBRA + [_EARLY, "matrix*", "warp_rows.cuh"]),
     "pointwise": (_WIDTHS, _ALGEBRA + ["invert*", "pointwise*"]),
     "small": (_WIDTHS, _ROUNDS + [_EARLY, "small*"]),
     "tensor": (["256"], _ROUNDS + _TILES + [_EARLY, "tensor*"]),

@@ -6,6 +6,7 @@
 #include "gpu/kernels/early_launch.cuh"
 #include "gpu/kernels/matrix.h"
 #include "gpu/kernels/matrix_platform.cuh"
+#include "gpu/kernels/warp_rows.cuh"
 
 constexpr int STAGE_QUADS = MATRIX_STAGE_ROWS / 4;
 constexpr uint64_t NOWHERE = ~uint64_t{0}; // the out_offset of a column past the end
@@ -22,6 +23,10 @@ DEVICE Packet<4> transposed_bytes(const Packet<4> &x) {
   return planes;
 }
 
+DEVICE staged_column *shifted(staged_column *stage, unsigned bytes) {
+  return reinterpret_cast<staged_column *>(reinterpret_cast<char *>(stage) + bytes);
+}
+
 // Carries one factor's stages from global to shared memory. Quad q is the rows q modulo STAGE_QUADS, so a warp can read
 // neighbouring words whether they lie along a row or down a column, at any alignment.
 template <int Columns, int Threads>
@@ -34,7 +39,9 @@ struct StageLoader {
   const unsigned runs = thread_index() >> factor.log_run;
   const unsigned first_quad = one_column ? runs * QUADS : runs % STAGE_QUADS;
   const unsigned first_column = thread_index() + (((one_column ? 0 : runs / STAGE_QUADS) - runs) << factor.log_run);
-  char *from[QUADS];
+  const unsigned place = in_register(first_column * sizeof(staged_column) + first_quad * sizeof(uint32_t));
+  const char *from[QUADS];
+  uint64_t offset = 0;
   Packet<4> held[QUADS];
 
   // Only the last stage can lack rows, so it goes first.
@@ -52,27 +59,24 @@ struct StageLoader {
 
   DEVICE void load_next() {
     repeat<4, true>([&](int k) {
-      repeat<QUADS, true>([&](int i) {
-        held[i].word[k] = load_word(from[i]);
-        move_pointer(from[i], STAGE_QUADS * factor.row_stride);
-      });
+      repeat<QUADS, true>([&](int i) { held[i].word[k] = load_word(from[i] + offset); });
+      offset += STAGE_QUADS * factor.row_stride;
     });
   }
 
   DEVICE void store(staged_column *stage) const {
+    staged_column *mine = shifted(stage, place);
     Words<QUADS> planes[4];
     repeat<QUADS, true>([&](int i) {
       const Packet<4> bytes = transposed_bytes(held[i]);
       repeat<4, true>([&](int byte) { planes[byte].word[i] = bytes.word[byte]; });
     });
     if (one_column) {
-      repeat<4, true>([&](int byte) {
-        store_aligned(reinterpret_cast<Words<QUADS> *>(&stage[first_column].plane[byte][first_quad]), planes[byte]);
-      });
+      repeat<4, true>(
+          [&](int byte) { store_aligned(reinterpret_cast<Words<QUADS> *>(mine->plane[byte]), planes[byte]); });
     } else {
-      repeat<4 * QUADS, true>([&](int i) {
-        stage[first_column + i / 4 * Threads / STAGE_QUADS].plane[i % 4][first_quad] = planes[i % 4].word[i / 4];
-      });
+      repeat<4 * QUADS, true>(
+          [&](int i) { mine[i / 4 * Threads / STAGE_QUADS].plane[i % 4][0] = planes[i % 4].word[i / 4]; });
     }
   }
 };
@@ -91,6 +95,11 @@ struct MatrixBlock {
   staged_column *const stages = reinterpret_cast<staged_column *>(columns + MATRIX_WORDS(Tile));
   Packet<4> *const sums = reinterpret_cast<Packet<4> *>(stages);
   const unsigned warp = thread_index() / 32, lane = thread_index() % 32;
+  // Of the rows that this lane names to warp_load_rows: one byte of the data, and two of the weights.
+  const unsigned left_place = in_register((warp % 4 * 16 + lane % 16) * sizeof(staged_column) + lane / 16 * 16);
+  const unsigned right_place =
+      in_register((MATRIX_DATA_WORDS + warp / 4 * GROUPS * 8 + lane % 8) * sizeof(staged_column) + lane / 8 % 2 * 16 +
+                  lane / 16 * MATRIX_STAGE_ROWS);
   Packet<4> diagonals[GROUPS][7] = {};
 
   // Returns the block's number of rows.
@@ -119,16 +128,13 @@ struct MatrixBlock {
   }
 
   // Adds the products of half a stage's rows.
-  DEVICE void multiply(const staged_column *stage, unsigned half) {
-    const staged_column *weights = stage + MATRIX_DATA_WORDS + warp / 4 * GROUPS * 8 + lane % 8;
+  DEVICE void multiply(staged_column *stage, unsigned half) {
+    const staged_column *weights = shifted(stage, right_place);
     Packet<4> left[4];
-    repeat<4, true>([&](int byte) {
-      left[byte] = warp_load_packets(&stage[warp % 4 * 16 + lane % 16].plane[byte][half * 8 + lane / 16 * 4]);
-    });
+    repeat<4, true>([&](int byte) { left[byte] = warp_load_rows(&shifted(stage, left_place)->plane[byte][half * 8]); });
     repeat<2 * GROUPS, true>([&](int i) {
       const int group = i / 2, first_byte = i % 2 * 2;
-      const Packet<4> right =
-          warp_load_packets(&weights[group * 8].plane[first_byte + lane / 16][half * 8 + lane / 8 % 2 * 4]);
+      const Packet<4> right = warp_load_rows(&weights[group * 8].plane[first_byte][half * 8]);
       repeat<8, true>([&](int k) {
         add_byte_products(diagonals[group][first_byte + k / 4 + k % 4], left[k % 4],
                           {{right.word[k / 4 * 2], right.word[k / 4 * 2 + 1]}});

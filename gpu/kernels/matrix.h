@@ -39,7 +39,7 @@ typedef struct staged_column {
 
 // One side of the product. Column c of base elements is (c / inner_count, c % inner_count). Strides are in bytes.
 typedef struct matrix_factor {
-  char *data;
+  const char *data;
   uint64_t columns, inner_count, row_stride;
   uint64_t outer_stride, inner_stride, out_outer_stride, out_inner_stride;
   uint64_t full_outer, full_inner; // a column from either of these on lacks the last row

@@ -52,6 +52,7 @@ struct Share {
 
   DEVICE Value dot() const {
     constexpr int PARTS = A::IN_REGISTERS ? A::PARTS : 1; // in each pass over the rows
+    constexpr int BATCH = IS_SMALL<F> ? 4 : F::WORDS <= 8 ? 2 : 1;
     using Factors = Parts<typename F::Element, 1 + PARTS>;
     const F &f = algebra.f;
     await_previous_launch();
@@ -59,9 +60,7 @@ struct Share {
     ROLLED for (unsigned first = 0; first < (PARTS == A::PARTS ? 1 : job.extension.degree); first++) {
       const char *weights = A::address(job.per_point, 0, point) + first * job.per_point.part_stride;
       typename F::Sum sums[PARTS];
-      each_step<IS_SMALL<F>     ? 4
-                : F::WORDS <= 8 ? 2
-                                : 1>(
+      each_step<BATCH>(
           [&](const char *from, uint32_t row) {
             Factors x;
             x.part[PARTS] = f.load_raw(from);
@@ -88,7 +87,7 @@ struct Share {
       await_previous_launch();
       first_power = algebra.load_raw(job.powers, A::address(job.powers, first_index, point));
       ratio = algebra.load_raw(job.powers, A::address(job.powers, job.reversed_bits ? 1 : 1u << job.log_team, point));
-    } else {
+    } else { // no launch of this job comes before
       ratio = load_point(algebra, job.per_point, point, job.plain ? job.field.radix_squared : job.field.radix);
       Value squared = ratio;
       first_power =

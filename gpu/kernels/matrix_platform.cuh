@@ -15,16 +15,6 @@ DEVICE uint32_t load_word(const char *address) {
 // Byte i of the result is the byte of (low, high) that the selector's digit i names.
 DEVICE uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t selector) { return __byte_perm(low, high, selector); }
 
-// Each lane names 16 bytes of shared memory. Lane 4 g + t gets word t of those of lanes g, g + 8, g + 16 and g + 24.
-DEVICE Packet<4> warp_load_packets(const void *packet) {
-  Packet<4> x;
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(x.word[0]), "=r"(x.word[1]), "=r"(x.word[2]), "=r"(x.word[3])
-               : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(packet)))
-               : "memory");
-  return x;
-}
-
 DEVICE void add_eight_rows(uint32_t *sum, uint32_t row, uint32_t column) {
   asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
       : "+r"(sum[0]), "+r"(sum[1])
@@ -51,15 +41,6 @@ DEVICE uint32_t pick_bytes(uint32_t low, uint32_t high, uint32_t selector) {
   uint32_t picked = 0;
   for (int i = 0; i < 4; i++) picked |= (join_words(low, high) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
   return picked;
-}
-
-DEVICE Packet<4> warp_load_packets(const void *packet) {
-  const Packet<4> named = load_packet<4>(packet);
-  const lane_words *lanes = warp_gather({{named.word[0], named.word[1], named.word[2], named.word[3]}});
-  const unsigned lane = thread_index() % 32;
-  Packet<4> x;
-  for (int i = 0; i < 4; i++) x.word[i] = lanes[8 * i + lane / 4].word[lane % 4];
-  return x;
 }
 
 // Lane 4 g + t holds words t and t + 4 of rows g and g + 8 and of column g, and those rows' sums 2 t and 2 t + 1.
