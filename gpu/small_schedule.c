@@ -4,28 +4,30 @@
 
 #include "gpu/constants.h"
 #include "gpu/kernels/small_transform.h"
-#include "gpu/transform_coset.h"
-#include "gpu/transform_steps.h"
+#include "gpu/kernels/transform.h"
+#include "gpu/transform_kind.h"
+#include "gpu/transform_tables.h"
 #include "support/bits.h"
 #include "support/failure.h"
 
 // Limits measured on an H100. A job's share is its elements for each multiprocessor.
 enum {
   LEAST_MULTIPROCESSORS = 8, // fewer are kept busy by almost any job
+  STAGE_BYTES = 32 << 10,    // of a share, which take as long to scatter once more as a stage takes
   LIGHT_SHARE = 2048,
   BUSY_SHARE = 4096 // past this, tiles must hold whole sectors, and columns be too long for one general pass
 };
 static const uint64_t largest_shares[WIDTH_COUNT] = {
-    [WIDTH_31] = 8192, [WIDTH_GOLDILOCKS] = 8192, [WIDTH_64] = LIGHT_SHARE, [WIDTH_256] = 512, [WIDTH_384] = 512};
+    [WIDTH_31] = 8192, [WIDTH_GOLDILOCKS] = 8192, [WIDTH_64] = LIGHT_SHARE, [WIDTH_256] = 1024, [WIDTH_384] = 1024};
 
 enum { SMALL_MOST_PASSES = 2 };
 
 typedef struct small_schedule {
   schedule base;
-  coset_plan coset;
-  unsigned pass_count;
+  const field *field;
   gpu_kernel kernel;
-  unsigned threads, shared_bytes;
+  unsigned threads, shared_bytes, exponent_bits, pass_count;
+  bool inverse;
   void *twiddles[SMALL_MOST_PIECES];
   small_transform_arguments passes[SMALL_MOST_PASSES]; // without the buffers, the columns and the coset
 } small_schedule;
@@ -75,8 +77,8 @@ static small_pass choose_pass(const route_request *request, unsigned low, unsign
   return best;
 }
 
-// It has no passes if two are too few. Of the cuts that scatter least, it takes the most even.
-static small_route choose_small_route(const route_request *request, unsigned tile_bits) {
+// It has no passes if two are too few. An even cut saves waiting, and little scatter saves a busy device's bandwidth.
+static small_route choose_small_route(const route_request *request, unsigned tile_bits, uint64_t share) {
   const unsigned stages = request->stages;
   if (stages <= tile_bits) return (small_route){1, {choose_pass(request, 0, stages, tile_bits)}};
   small_route best = {0};
@@ -84,7 +86,8 @@ static small_route choose_small_route(const route_request *request, unsigned til
   for (unsigned cut = stages - tile_bits; cut <= tile_bits; cut++) {
     const small_route found = {2,
                                {choose_pass(request, cut, stages, tile_bits), choose_pass(request, 0, cut, tile_bits)}};
-    const uint64_t cost = (found.passes[0].scatter + found.passes[1].scatter) * tile_bits + larger(cut, stages - cut);
+    const uint64_t cost = (found.passes[0].scatter + found.passes[1].scatter) * share * request->field->element_bytes +
+                          larger(cut, stages - cut) * STAGE_BYTES;
     if (cost < least) least = cost, best = found;
   }
   return best;
@@ -92,31 +95,39 @@ static small_route choose_small_route(const route_request *request, unsigned til
 
 // Neighbouring threads get neighbouring addresses.
 static small_side side_of(const route_request *request, const small_transform_arguments *pass, const placement *place,
-                          unsigned register_bits) {
-  const transform_side plain = describe_side(NULL, 0, place);
-  small_side side = {.row_pitch = plain.row_pitch,
-                     .column_pitch = plain.column_pitch,
-                     .index_mask = plain.index_mask,
-                     .last_index = plain.last_index,
-                     .reversed = plain.reversed,
-                     .reversal_shift = plain.reversal_shift};
+                          unsigned thread_bits) {
+  small_side side = {.row_pitch = place->row_pitch,
+                     .column_pitch = place->column_pitch,
+                     .index_mask = (uint32_t)bit_range(0, place->index_bits),
+                     .last_index = (uint32_t)(place->rows - 1),
+                     .reversed = place->reversed,
+                     .reversal_shift = 32 - ceil_log2(larger(place->rows, 2))};
   const bit_set digit = coordinates_of(request, pass->digit);
-  uint8_t bits[SMALL_MOST_TILE_BITS];
+  uint8_t bits[COORDINATE_BITS];
   const unsigned count = list_by_pitch(place, digit | coordinates_of(request, pass->passengers), bits);
   for (unsigned i = 0; i < count; i++) {
-    const unsigned position = bits[i] < FIRST_COLUMN_BIT ? bits[i] : bits[i] - FIRST_COLUMN_BIT + pass->log_rows;
+    const unsigned position = bits[i] < FIRST_COLUMN_BIT ? bits[i] : bits[i] - FIRST_COLUMN_BIT + request->log_rows;
     const unsigned slot = has_bit(digit, bits[i])
                               ? position - pass->digit.low + pass->slot_low
                               : position - pass->passengers.low + (pass->slot_low ? 0 : pass->digit.bits);
-    side.weights[i].position = 1U << position;
-    side.weights[i].offset = SMALL_OFFSET(request->field->element_bytes, 1U << slot);
-    if (i + register_bits >= count) side.register_pitch[i + register_bits - count] = bit_pitch(place, bits[i]);
+    if (i < thread_bits) {
+      side.thread_slot[i] = 1U << slot;
+    } else {
+      side.register_pitch[i - thread_bits] = bit_pitch(place, bits[i]);
+      side.register_position[i - thread_bits] = 1U << position;
+      side.register_offset[i - thread_bits] = SMALL_OFFSET(request->field->element_bytes, 1U << slot);
+    }
   }
   return side;
 }
 
+static uint32_t *element_in(small_transform_arguments *pass, const field *f, size_t which) {
+  return pass->elements + which * f->element_bytes / sizeof(uint32_t);
+}
+
 static small_transform_arguments describe_pass(const route_request *request, const small_pass *here,
-                                               unsigned register_bits) {
+                                               unsigned thread_bits) {
+  const field *f = request->field;
   const unsigned top = here->pass.low + here->pass.stages;
   const bool share_twiddles = here->passengers.low < top || here->passengers.low >= request->log_rows;
   small_transform_arguments pass = {.digit = {here->pass.low, here->pass.stages},
@@ -124,19 +135,28 @@ static small_transform_arguments describe_pass(const route_request *request, con
                                     .slot_low = share_twiddles ? here->passengers.bits : 0,
                                     .log_rows = request->log_rows,
                                     .is_first = top == request->stages,
-                                    .field = gpu_field_constants(request->field)};
-  pass.source = side_of(request, &pass, here->pass.source, register_bits);
-  pass.target = side_of(request, &pass, here->pass.target, register_bits);
+                                    .scales_output = request->inverse && !here->pass.low};
+  pass.source = side_of(request, &pass, here->pass.source, thread_bits);
+  pass.target = side_of(request, &pass, here->pass.target, thread_bits);
+  const field_constants constants = gpu_field_constants(f);
+  memcpy(pass.negated_inverse, constants.negated_inverse, sizeof pass.negated_inverse);
+  memcpy(pass.negated_modulus, constants.negated_modulus, sizeof pass.negated_modulus);
+  memcpy(pass.unit_quotient, constants.unit_quotient, sizeof pass.unit_quotient);
+  const element divisor = element_from_integer(f, pass.scales_output ? only_bit(request->log_rows) : 1);
+  gpu_plain_words(f, element_in(&pass, f, SMALL_MODULUS), f->modulus);
+  gpu_plain_words(f, element_in(&pass, f, SMALL_RADIX), f->radix);
+  gpu_montgomery_words(f, element_in(&pass, f, SMALL_RADIX_SQUARED), f->radix);
+  gpu_montgomery_words(f, element_in(&pass, f, SMALL_SCALE), element_invert(f, divisor));
   return pass;
 }
 
 // Tables of powers are in Montgomery form. A scale turns that into what Multiword::times_known takes for each piece.
-static zkpoly_status acquire_twiddles(gpu_device *device, const route_request *request, element root,
-                                      small_schedule *planned, zkpoly_error *error) {
+static zkpoly_status acquire_twiddles(gpu_device *device, const route_request *request, small_schedule *planned,
+                                      zkpoly_error *error) {
   const field *f = request->field;
   const unsigned bits = 8 * f->element_bytes, pieces = SMALL_PIECES(f->element_bytes);
   const element one = element_from_integer(f, 1);
-  powers_shape shape = {.base = root, .scale = one, .bits = request->log_rows - 1, .is_reversed = true};
+  powers_shape shape = {.base = request->root, .scale = one, .bits = request->log_rows - 1, .is_reversed = true};
   if (pieces > 1) shape.scale = element_invert(f, element_shift(f, one, bits - bits / pieces - 32));
   for (unsigned k = 0; k < pieces; k++) {
     void *table = NULL;
@@ -148,43 +168,51 @@ static zkpoly_status acquire_twiddles(gpu_device *device, const route_request *r
   return ZKPOLY_OK;
 }
 
+// It has no passes where another kernel should run.
+static small_route route_if_small(const gpu_device *device, const route_request *request, uint64_t share,
+                                  unsigned tile_bits) {
+  const unsigned bytes = request->field->element_bytes;
+  const small_route none = {0};
+  if (!request->stages || request->stages > SMALL_EXPONENT_BITS(bytes) ||
+      device->multiprocessors < LEAST_MULTIPROCESSORS || share > largest_shares[request->field->width] ||
+      (request->columns << request->log_rows) * bytes > device->l2_bytes) {
+    return none;
+  }
+  const small_route found = choose_small_route(request, tile_bits, share);
+  if (share <= BUSY_SHARE) return found;
+  if (request->stages <= (unsigned)(TRANSFORM_REGISTER_BITS(bytes) + TRANSFORM_THREAD_BITS(bytes))) return none;
+  for (unsigned i = 0; i < found.pass_count; i++) {
+    if (found.passes[i].scatter > 2 * LINE_BYTES / SECTOR_BYTES) return none;
+  }
+  return found;
+}
+
 static zkpoly_status create(gpu_device *device, const route_request *request, schedule **created, zkpoly_error *error) {
   const field *f = request->field;
   const unsigned bytes = f->element_bytes;
-  const uint64_t elements = request->columns << request->log_rows, share = divide_up(elements, device->multiprocessors);
-  const bool heavy = share > LIGHT_SHARE;
-  const unsigned tile_bits = SMALL_TILE_BITS(bytes, heavy);
+  const uint64_t share = divide_up(request->columns << request->log_rows, device->multiprocessors);
+  const bool heavy = share > LIGHT_SHARE || request->stages > SMALL_MOST_PASSES * SMALL_TILE_BITS(bytes, 0U);
+  const unsigned tile_bits = SMALL_TILE_BITS(bytes, heavy), thread_bits = SMALL_THREAD_BITS(bytes, heavy);
   const unsigned planes = (1 + SMALL_PIECES(bytes)) * bytes / SMALL_PACKET_BYTES(bytes);
-  const unsigned shared_bytes = planes * SMALL_OFFSET(bytes, 1U << tile_bits);
-  if (!request->stages || device->multiprocessors < LEAST_MULTIPROCESSORS || share > largest_shares[f->width] ||
-      elements * bytes > device->l2_bytes || shared_bytes > device->shared_bytes_per_block) {
-    return ZKPOLY_OK;
-  }
-  const unsigned general_tile_bits = TRANSFORM_REGISTER_BITS(bytes) + TRANSFORM_THREAD_BITS(bytes);
-  if (share > BUSY_SHARE && request->stages <= general_tile_bits) return ZKPOLY_OK;
-  const small_route found = choose_small_route(request, tile_bits);
-  for (unsigned i = 0; i < found.pass_count; i++) {
-    if (share > BUSY_SHARE && found.passes[i].scatter > 2 * LINE_BYTES / SECTOR_BYTES) return ZKPOLY_OK;
-  }
-  if (!found.pass_count) return ZKPOLY_OK;
-  small_schedule *planned = calloc(1, sizeof *planned);
+  const unsigned shared_bytes =
+      planes * SMALL_OFFSET(bytes, 1U << tile_bits) + (SMALL_POWERS(bytes) + SMALL_EXPONENT_BITS(bytes)) * bytes;
+  const small_route found = route_if_small(device, request, share, tile_bits);
+  if (!found.pass_count || shared_bytes > device->shared_bytes_per_block) return ZKPOLY_OK;
+  small_schedule *planned = malloc(sizeof *planned);
   if (!planned) return FAIL(error, ZKPOLY_OUT_OF_MEMORY, "there is no host memory for a transform's plan");
+  *planned = (small_schedule){.base.is_one_pass = found.pass_count == 1,
+                              .field = f,
+                              .threads = 1U << thread_bits,
+                              .shared_bytes = shared_bytes,
+                              .exponent_bits = request->stages,
+                              .pass_count = found.pass_count,
+                              .inverse = request->inverse};
+  for (unsigned i = 0; i < found.pass_count; i++)
+    planned->passes[i] = describe_pass(request, &found.passes[i], thread_bits);
   *created = &planned->base;
-  TRY(coset_prepare(device, request, &planned->coset, error));
-  planned->base = (schedule){planned->coset.workspace_bytes, found.pass_count == 1};
-  planned->threads = 1U << SMALL_THREAD_BITS(bytes, heavy);
-  planned->shared_bytes = shared_bytes;
-  planned->pass_count = found.pass_count;
-  for (unsigned i = 0; i < found.pass_count; i++) {
-    planned->passes[i] = describe_pass(request, &found.passes[i], SMALL_REGISTER_BITS(bytes, heavy));
-  }
-  small_transform_arguments *last = &planned->passes[found.pass_count - 1];
-  last->is_scaled = request->inverse;
-  if (request->inverse)
-    gpu_montgomery_words(f, last->scale, element_invert(f, element_from_integer(f, only_bit(request->log_rows))));
-  TRY(gpu_kernel_load(device, f->width, heavy ? KERNEL_small_transform_heavy : KERNEL_small_transform_light,
-                      &planned->kernel, error));
-  return acquire_twiddles(device, request, request->root, planned, error);
+  TRY(gpu_kernel_load(device, f, heavy ? KERNEL_small_transform_heavy : KERNEL_small_transform_light, &planned->kernel,
+                      error));
+  return acquire_twiddles(device, request, planned, error);
 }
 
 static void destroy(gpu_device *device, schedule *self) {
@@ -194,26 +222,32 @@ static void destroy(gpu_device *device, schedule *self) {
   free(planned);
 }
 
+static void give_shift(const small_schedule *planned, element square, small_transform_arguments *pass) {
+  const field *f = planned->field;
+  pass->exponent_bits = planned->exponent_bits;
+  pass->scales_input = !planned->inverse;
+  for (unsigned bit = 0; bit < planned->exponent_bits; bit++) {
+    if (bit) square = element_multiply(f, square, square);
+    gpu_plain_words(f, element_in(pass, f, SMALL_SQUARES + bit), square);
+  }
+}
+
 static zkpoly_status run(gpu_device *device, const schedule *self, const transform_batch *batch, void *stream,
                          zkpoly_error *error) {
   const small_schedule *planned = (const small_schedule *)self;
-  transform_twist coset = {0};
-  TRY(coset_enqueue(device, &planned->coset, batch, &coset, stream, error));
   for (unsigned i = 0; i < SMALL_MOST_PASSES && i < planned->pass_count; i++) {
     small_transform_arguments pass = planned->passes[i];
     const bool is_last = !pass.digit.low;
     pass.source.base = pass.is_first ? batch->input : batch->middle;
     pass.target.base = is_last ? batch->output : batch->middle;
     pass.positions = (uint32_t)(batch->columns << pass.log_rows);
-    memcpy(pass.coset, coset.factors, sizeof pass.coset);
-    if (pass.is_first && !planned->coset.inverse) pass.opening_factors = coset.factor_count;
-    if (is_last && planned->coset.inverse) pass.closing_factors = coset.factor_count;
+    if (batch->shift && (planned->inverse ? is_last : pass.is_first)) give_shift(planned, *batch->shift, &pass);
 
     const unsigned tile_bits = pass.digit.bits + pass.passengers.bits;
     const uint64_t span =
         only_bit((unsigned)larger(pass.digit.low + pass.digit.bits, pass.passengers.low + pass.passengers.bits));
-    TRY(gpu_launch(device, planned->kernel, round_up(pass.positions, span) >> tile_bits, planned->threads,
-                   planned->shared_bytes, &pass, stream, error));
+    TRY(gpu_launch_as(device, planned->kernel, GPU_LAUNCH_EARLY, round_up(pass.positions, span) >> tile_bits,
+                      planned->threads, planned->shared_bytes, &pass, stream, error));
   }
   return ZKPOLY_OK;
 }
