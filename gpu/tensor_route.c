@@ -6,11 +6,12 @@
 
 enum {
   LEAST_DIGIT = 4,
-  MOST_DIGIT = TENSOR_MOST_THREAD_BITS + TENSOR_SHARE_BITS - TENSOR_SLOT_BITS,
+  MOST_TILE_BITS = TENSOR_MOST_THREAD_BITS + TENSOR_SHARE_BITS,
+  MOST_DIGIT = MOST_TILE_BITS - TENSOR_SLOT_BITS,
   USUAL_TILE_BITS = 9,
   MOST_MATRIX_BITS = 14,
   NEAR_BYTES = 1024,
-  LARGEST_TILE_BYTES = 80 << 10,
+  LARGEST_TILE_BYTES = 148 << 10,
   LEAST_ELEMENTS = 256 // for each multiprocessor
 };
 
@@ -18,12 +19,16 @@ enum {
 // some of its twist.
 static const struct {
   double plain, twisted;
-} pass_costs[MOST_DIGIT + 1] = {[4] = {0.40, 0.64}, [5] = {0.51, 0.76}, [6] = {0.52, 0.76}, [7] = {0.68, 0.96}};
-static const double prepaying_cost = 0.04;
+} pass_costs[MOST_DIGIT + 1] = {
+    [4] = {0.37, 0.55}, [5] = {0.43, 0.68}, [6] = {0.45, 0.70}, [7] = {0.62, 0.88}, [8] = {0.73, 1.0}};
+static const double prepaying_share = 0.08;
+// Each pass also takes as long to fill and drain the device as 1,000 more elements a multiprocessor would at a cost
+// of 1.
+static const double ramp_elements = 1000;
 
 // By the run of bytes that a tile keeps together in memory.
 enum { RUN_KINDS = 3 };
-static const double run_costs[RUN_KINDS] = {0, 0.03, 0.08};
+static const double run_costs[RUN_KINDS] = {0, 0.07, 0.25};
 
 typedef struct search {
   const route_request *request;
@@ -31,6 +36,7 @@ typedef struct search {
   bit_set within[3][RUN_KINDS];
   bit_set columns;                  // the bits that would leave few rows of a tile empty
   unsigned matrix_bits, twist_bits; // the most for one table: of a root's order, and of a twist's entries
+  double ramp_cost;
 } search;
 
 // The kernel's bounds need the prime's size and form. It makes more passes than the general one, which pays on Hopper's
@@ -59,13 +65,17 @@ static double pass_cost(const search *s, tensor_pass *here, unsigned next_digit)
   }
   const bit_set digit = bit_range(pass->low, pass->stages), passengers = passengers_of(s, here, next_digit);
   if (count_bits(passengers) < TENSOR_SLOT_BITS) return INFINITY;
+  // A short input is never in place.
+  const bool is_short = !from && s->request->stages < s->request->log_rows;
+  const bit_set ends = from == to || is_short ? 0 : s->places[from]->unreversed | s->places[to]->unreversed;
   pass->source = s->places[from];
   pass->target = s->places[to];
   for (unsigned kind = 0; kind < RUN_KINDS; kind++) {
-    pass->tile = digit | s->within[from][kind] | s->within[to][kind];
+    pass->tile = digit | s->within[from][kind] | s->within[to][kind] | ends;
     if (pass->tile & ~digit & ~passengers || count_bits(pass->tile & ~digit) > TENSOR_SLOT_BITS) continue;
     const bool twists = here->paid_bits && !here->is_prepaid;
-    return run_costs[kind] + (twists ? pass_costs[pass->stages].twisted : pass_costs[pass->stages].plain);
+    return s->ramp_cost + run_costs[kind] +
+           (twists ? pass_costs[pass->stages].twisted : pass_costs[pass->stages].plain);
   }
   return INFINITY;
 }
@@ -79,8 +89,17 @@ typedef struct opening {
 static void consider(const search *s, opening *best, unsigned top, opening candidate) {
   const unsigned next_digit = candidate.prepaid.pass.stages;
   candidate.cost = best[candidate.first.pass.low - next_digit].cost + pass_cost(s, &candidate.first, next_digit);
-  if (next_digit) candidate.cost += prepaying_cost + pass_cost(s, &candidate.prepaid, 0);
+  if (next_digit) {
+    candidate.cost +=
+        prepaying_share * pass_costs[candidate.first.pass.stages].plain + pass_cost(s, &candidate.prepaid, 0);
+  }
   if (candidate.cost < best[top].cost) best[top] = candidate;
+}
+
+// As many as make the twist's table about as large as the records, within the limits of both.
+static unsigned twisted_bits(const search *s, unsigned frequency_bits, unsigned digit) {
+  const uint64_t wanted = larger(frequency_bits / 2 + 3 + s->matrix_bits, frequency_bits + digit) - s->matrix_bits;
+  return (unsigned)smaller(wanted, smaller(frequency_bits, s->twist_bits - digit));
 }
 
 static void find_openings(const search *s, opening *best, unsigned top) {
@@ -90,8 +109,7 @@ static void find_openings(const search *s, opening *best, unsigned top) {
     const route_pass pass = {.low = top - digit, .stages = digit};
     consider(s, best, top, (opening){.first.pass = pass});
     if (!frequency_bits) continue;
-    consider(s, best, top,
-             (opening){.first = {.pass = pass, .paid_bits = (unsigned)smaller(frequency_bits, s->twist_bits - digit)}});
+    consider(s, best, top, (opening){.first = {.pass = pass, .paid_bits = twisted_bits(s, frequency_bits, digit)}});
     for (unsigned next = LEAST_DIGIT; next <= smaller(MOST_DIGIT, pass.low); next++) {
       const tensor_pass prepaid = {
           .pass = {.low = pass.low - next, .stages = next}, .paid_bits = frequency_bits, .is_prepaid = true};
@@ -108,7 +126,8 @@ static tensor_pass with_passengers(const search *s, tensor_pass here, unsigned n
   const bit_set needed = pass->tile, paid = bit_range(s->request->log_rows - here.paid_bits, here.paid_bits);
   bit_set left = passengers_of(s, &here, next_digit);
   const bit_set near = bits_within(pass->source, left, NEAR_BYTES) | bits_within(pass->target, left, NEAR_BYTES);
-  for (unsigned i = 0; left && (i < TENSOR_SLOT_BITS || pass->stages + i < USUAL_TILE_BITS); i++) {
+  for (unsigned i = 0;
+       left && i < TENSOR_MOST_PASSENGERS && (i < TENSOR_SLOT_BITS || pass->stages + i < USUAL_TILE_BITS); i++) {
     unsigned bit = nearest_bit(pass->source, pass->target, left & needed ? left & needed : left);
     if (!has_bit(near, bit) && left & paid) bit = floor_log2(left & paid);
     here.passengers[i] = (uint8_t)bit;
@@ -124,6 +143,7 @@ static search start_search(const gpu_device *device, const route_request *reques
   search s = {.request = request, .places = {&request->input, &request->middle, &request->output}};
   const unsigned log_room =
       (unsigned)larger(smaller(larger(ceil_log2(device->l2_bytes), 20), 26), request->log_rows + 2);
+  s.ramp_cost = ramp_elements * device->multiprocessors / (double)(request->columns << request->log_rows);
   s.twist_bits = log_room - 8;
   s.matrix_bits = (unsigned)smaller(log_room - 14, MOST_MATRIX_BITS);
   for (unsigned bit = 0; 8 * round_up(request->columns, only_bit(bit + 1)) <= 9 * request->columns; bit++) {
@@ -138,17 +158,34 @@ static search start_search(const gpu_device *device, const route_request *reques
   return s;
 }
 
-tensor_route choose_tensor_route(const gpu_device *device, const route_request *request) {
-  tensor_route found = {0};
-  if (!is_suitable(device, request)) return found;
+static tensor_route cheapest_route(const gpu_device *device, const route_request *request) {
+  tensor_route found = {.cost = INFINITY};
   const search s = start_search(device, request);
   opening best[ZKPOLY_MAX_LOG_LENGTH + 1] = {{0}};
   for (unsigned top = 1; top <= request->stages; top++) find_openings(&s, best, top);
-  if (isinf(best[request->stages].cost)) return found;
+  found.cost = best[request->stages].cost;
+  if (isinf(found.cost)) return found;
   for (unsigned top = request->stages; top; top = found.passes[found.pass_count - 1].pass.low) {
     const opening *next = &best[top];
     found.passes[found.pass_count++] = with_passengers(&s, next->first, next->prepaid.pass.stages);
     if (next->prepaid.is_prepaid) found.passes[found.pass_count++] = with_passengers(&s, next->prepaid, 0);
+  }
+  return found;
+}
+
+// In reversed order, neighbours in memory soon differ in their twiddles. The first pass and the last can leave the bits
+// of a slot unreversed in between, even in place, as long as their tiles hold both ends of the index.
+tensor_route choose_tensor_route(const gpu_device *device, route_request *request) {
+  if (!is_suitable(device, request)) return (tensor_route){0};
+  tensor_route found = cheapest_route(device, request);
+  if (request->middle.reversed && request->log_rows >= 2 * TENSOR_SLOT_BITS) {
+    const bit_set low = bit_range(0, TENSOR_SLOT_BITS);
+    request->middle.unreversed = (uint32_t)(low | low << (request->log_rows - TENSOR_SLOT_BITS));
+    const tensor_route other = cheapest_route(device, request);
+    if (other.cost < found.cost)
+      found = other;
+    else
+      request->middle.unreversed = 0;
   }
   return found;
 }

@@ -5,22 +5,26 @@
 #include "gpu/kernels/tensor_transform.h"
 #include "gpu/transform_route.h"
 
+enum { TENSOR_MOST_PASSES = 8, TENSOR_MOST_PASSENGERS = TENSOR_SLOT_BITS + 2 };
+
 // Each pass owes a product by root^(frequency so far * digit). Its rounds' matrices take that in for nothing, but
 // their tables double with each bit of the frequency, and no such bit can be in the tile. The lowest bits are paid for
 // in another way.
 typedef struct tensor_pass {
   route_pass pass;
   unsigned paid_bits;
-  bool is_prepaid;                          // by the matrices of the pass before, and otherwise by a twist
-  uint8_t passengers[TENSOR_SLOT_BITS + 1]; // the tile's bits outside the digit, in the order of shared memory
+  bool is_prepaid;                            // by the matrices of the pass before, and otherwise by a twist
+  uint8_t passengers[TENSOR_MOST_PASSENGERS]; // the tile's bits outside the digit, in the order of shared memory
 } tensor_pass;
 
 typedef struct tensor_route {
+  double cost;
   unsigned pass_count;
-  tensor_pass passes[MOST_PASSES]; // and zeros after them
+  tensor_pass passes[TENSOR_MOST_PASSES + 1]; // and zeros after them
 } tensor_route;
 
-// It has no passes where the general kernel should run instead. The route points into the request.
-tensor_route choose_tensor_route(const gpu_device *device, const route_request *request);
+// It has no passes where the general kernel should run instead. The route points into the request, whose middle it may
+// rearrange.
+tensor_route choose_tensor_route(const gpu_device *device, route_request *request);
 
 #endif

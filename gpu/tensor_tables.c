@@ -1,37 +1,64 @@
 #include "gpu/tensor_tables.h"
 
 #include "gpu/constants.h"
-#include "gpu/kernels/tensor_transform.h"
+#include "gpu/transform_tables.h"
+#include "support/bits.h"
 #include "support/failure.h"
 
-static zkpoly_status enqueue_records(gpu_device *device, gpu_kernel kernel, const field *f, const records_shape *shape,
-                                     void *table, uint64_t bytes, zkpoly_error *error) {
-  enum { ROW_BITS = 5 };
-  tensor_records_arguments arguments = {.rows = {.field = gpu_field_constants(f), .table = table},
-                                        .frequency_bits = shape->frequency_bits,
-                                        .shift = (uint32_t)shape->shift};
-  gpu_plain_words(f, arguments.rows.scale, element_shift(f, shape->scale, 16));
-  element square = element_from_integer(f, 256);
-  for (unsigned bit = 0; bit < ROW_BITS + shape->frequency_bits + 2 + shape->shift; bit++) {
-    if (bit == ROW_BITS) square = shape->root;
-    gpu_montgomery_words(f, arguments.rows.squares + (size_t)bit * TENSOR_ELEMENT_BYTES / 4, square);
-    square = element_multiply(f, square, square);
-  }
-  return gpu_launch(device, kernel, bytes / TENSOR_RECORD_BYTES, TENSOR_RECORD_MATRICES << ROW_BITS, 0, &arguments,
-                    device->service_stream, error);
+typedef struct table_key {
+  element root, scale;
+  tensor_table shape;
+  uint32_t log_order;
+} table_key;
+
+static uint64_t entries_of(const tensor_table *shape) { return UINT64_C(1) << (shape->low_bits + shape->high_bits); }
+
+uint64_t tensor_table_bytes(const tensor_table *shape) {
+  if (shape->kind != TENSOR_POWERS) return entries_of(shape) * TENSOR_RECORD_BYTES;
+  return larger(entries_of(shape), TENSOR_POWER_PITCH / TENSOR_PACKET_BYTES) * TENSOR_POWER_BYTES;
 }
 
-static zkpoly_status make_records(gpu_device *device, const field *f, const void *wanted, void **table, uint64_t *bytes,
-                                  zkpoly_error *error) {
-  const records_shape *shape = wanted;
+// Each scale makes up for the divisions after a product: see TensorRounds and TensorTile::times_power.
+tensor_tables_arguments start_tensor_tables(const field *f, const element *roots, unsigned log_order, element scale) {
+  tensor_tables_arguments arguments = {.field = gpu_field_constants(f)};
+  gpu_montgomery_words(f, arguments.record_scale, element_multiply(f, scale, (element){{1 << 16}}));
+  gpu_plain_words(f, arguments.power_scale, element_multiply(f, scale, (element){{0, 0, 1}}));
+  for (unsigned k = 0; k < log_order; k++) gpu_plain_words(f, arguments.roots[k], roots[k + 1]);
+  return arguments;
+}
+
+uint32_t add_tensor_table(tensor_tables_arguments *arguments, unsigned number, tensor_table shape, uint64_t offset) {
+  const uint64_t blocks = shape.kind == TENSOR_POWERS
+                              ? divide_up(entries_of(&shape), TENSOR_TABLE_THREADS)
+                              : divide_up(entries_of(&shape) * TENSOR_RECORD_MATRICES, TENSOR_BLOCK_MATRICES);
+  arguments->tables[number].shape = shape;
+  arguments->tables[number].offset = (uint32_t)offset;
+  return arguments->tables[number].end_block =
+             (uint32_t)blocks + (number ? arguments->tables[number - 1].end_block : 0);
+}
+
+static zkpoly_status make_table(gpu_device *device, const field *f, const void *wanted, void **table, uint64_t *bytes,
+                                zkpoly_error *error) {
+  const table_key *key = wanted;
+  element roots[ZKPOLY_MAX_LOG_LENGTH + 1];
+  roots[key->log_order] = key->root;
+  for (unsigned k = key->log_order; k; k--) roots[k - 1] = element_multiply(f, roots[k], roots[k]);
+  tensor_tables_arguments arguments = start_tensor_tables(f, roots, key->log_order, key->scale);
+  const uint32_t blocks = add_tensor_table(&arguments, 0, key->shape, 0);
   gpu_kernel kernel = NULL;
-  *bytes = (uint64_t)TENSOR_RECORD_BYTES << (shape->frequency_bits + shape->next_digit_bits);
-  TRY(gpu_kernel_load(device, f->width, KERNEL_tensor_records, &kernel, error));
+  *bytes = tensor_table_bytes(&key->shape);
+  TRY(gpu_kernel_load(device, f, KERNEL_tensor_tables, &kernel, error));
   TRY(gpu_allocate_table(device, *bytes, table, error));
-  return finish_table(device, enqueue_records(device, kernel, f, shape, *table, *bytes, error), *table, error);
+  arguments.memory = *table;
+  const zkpoly_status enqueued = gpu_launch(device, kernel, blocks, TENSOR_TABLE_THREADS, TENSOR_TABLE_SHARED_BYTES,
+                                            &arguments, device->service_stream, error);
+  return finish_table(device, enqueued, *table, error);
 }
 
-zkpoly_status acquire_records(gpu_device *device, const field *f, const records_shape *shape, void **table,
-                              zkpoly_error *error) {
-  return acquire_table(device, f, make_records, shape, sizeof *shape, table, error);
+zkpoly_status acquire_tensor_table(gpu_device *device, const field *f, const element *roots, element scale,
+                                   tensor_table shape, void **table, zkpoly_error *error) {
+  const uint32_t log_order =
+      (uint32_t)larger(shape.cross_order, shape.kind == TENSOR_TWIDDLES ? shape.low_bits + 2 : 0);
+  const table_key key = {roots[log_order], scale, shape, log_order};
+  return acquire_table(device, f, make_table, &key, sizeof key, table, error);
 }

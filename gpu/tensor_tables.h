@@ -1,18 +1,19 @@
-// The matrices that the tensor kernel multiplies by.
+// The matrices and powers that the tensor kernel multiplies by.
 #ifndef ZKPOLY_GPU_TENSOR_TABLES_H
 #define ZKPOLY_GPU_TENSOR_TABLES_H
 
-#include "gpu/transform_tables.h"
+#include "gpu/device.h"
+#include "gpu/kernels/tensor_tables.h"
 
-// The tensor kernel's twiddles for one round: see tensor_records_arguments. The root's order is 4 << frequency_bits <<
-// shift.
-typedef struct records_shape {
-  element root, scale;
-  uint32_t frequency_bits, next_digit_bits;
-  uint64_t shift;
-} records_shape;
+uint64_t tensor_table_bytes(const tensor_table *shape);
 
-zkpoly_status acquire_records(gpu_device *device, const field *f, const records_shape *shape, void **table,
-                              zkpoly_error *error);
+// Arguments with no tables yet. `roots` is by the logarithm of their order, up to `log_order`.
+tensor_tables_arguments start_tensor_tables(const field *f, const element *roots, unsigned log_order, element scale);
+// Makes `shape` table `number`, at that offset, and returns the blocks that all of them so far need.
+uint32_t add_tensor_table(tensor_tables_arguments *arguments, unsigned number, tensor_table shape, uint64_t offset);
+
+// For a shape with no shift. The context keeps the table, which is multiplied by `scale`.
+zkpoly_status acquire_tensor_table(gpu_device *device, const field *f, const element *roots, element scale,
+                                   tensor_table shape, void **table, zkpoly_error *error);
 
 #endif

@@ -20,8 +20,8 @@ _FAMILIES = {
     "circle": (["31"], _ROUNDS + _TILES + ["circle*", "transform_passes.cuh"]),
     "matrix": (_WIDTHS, _ALGEBRA + [_EARLY, "matrix*", "warp_rows.cuh"]),
     "pointwise": (_WIDTHS, _ALGEBRA + ["invert*", "pointwise*"]),
-    "small": (_WIDTHS, _ROUNDS + [_EARLY, "small*"]),
-    "tensor": (["256"], _ROUNDS + _TILES + [_EARLY, "tensor*"]),
+    "small": (_WIDTHS, [_EARLY, "small*"]),
+    "tensor": (["256"], [_EARLY, "tensor*"]),
     "transform": (_WIDTHS, _ROUNDS + _TILES + ["transform*"]),
 }
 

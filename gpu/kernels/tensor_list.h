@@ -3,11 +3,12 @@
 #define ZKPOLY_GPU_KERNELS_TENSOR_LIST_H
 
 #ifdef __cplusplus
+#include "gpu/kernels/tensor_tables.cuh"
 #include "gpu/kernels/tensor_transform.cuh"
 #endif
 
-#define TENSOR_KERNELS(KERNEL)                           \
-  KERNEL(tensor_records, 32 * TENSOR_RECORD_MATRICES, 1) \
-  KERNEL(tensor_transform, 1 << TENSOR_MOST_THREAD_BITS, 2)
+#define TENSOR_KERNELS(KERNEL)                   \
+  KERNEL(tensor_tables, TENSOR_TABLE_THREADS, 2) \
+  KERNEL(tensor_transform, 1 << TENSOR_MOST_THREAD_BITS, 1)
 
 #endif

@@ -6,40 +6,44 @@
 
 #ifdef __CUDACC__
 
-#if __CUDA_ARCH__ >= 800
-#define FROM_SM80(...) asm volatile(__VA_ARGS__)
-#else
-#define FROM_SM80(...) __trap()
-#endif
-
 // Hides how a value was made, so that the compiler keeps it, and keeps sums around it as they are written.
 DEVICE uint32_t as_written(uint32_t value) {
   asm volatile("" : "+r"(value));
   return value;
 }
+// The same, but two calls with one value may share their result.
+DEVICE uint32_t opaque(uint32_t value) {
+  asm("" : "+r"(value));
+  return value;
+}
 DEVICE uint32_t warp_shuffle(uint32_t value, unsigned lane) { return __shfl_sync(~0u, value, lane); }
+// From a lane of the same four, by its number modulo four.
+DEVICE uint32_t quad_shuffle(uint32_t value, unsigned lane) { return __shfl_sync(~0u, value, lane, 4); }
 // The assembler would otherwise save a register by loading or computing a value again at every use.
 DEVICE uint32_t in_register(uint32_t value) { return __shfl_xor_sync(~0u, value, 0); }
-DEVICE uint32_t warp_ballot(bool condition) { return __ballot_sync(~0u, condition); }
-DEVICE int leading_zeros(uint32_t x) { return __clz(x); }
-
-DEVICE uint32_t low_halves(uint32_t a, uint32_t b) { return __byte_perm(a, b, 0x5410); }
+DEVICE unsigned lowest_set_bit(uint64_t x) { return __ffsll(x) - 1; }
+DEVICE uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t choice) { return __byte_perm(a, b, choice); }
 
 // The left operand of warp_byte_product, from shared memory. Lane r names row r's low packet, and lane 16 + r its high.
 DEVICE Packet<4> warp_load_rows(const char *packet) {
-  Packet<4> x = {};
-  FROM_SM80("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(x.word[0]), "=r"(x.word[1]),
-            "=r"(x.word[2]), "=r"(x.word[3]) : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(packet))) : "memory");
+  Packet<4> x;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(x.word[0]), "=r"(x.word[1]), "=r"(x.word[2]), "=r"(x.word[3])
+               : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(packet)))
+               : "memory");
   return x;
 }
 
 // Adds 16 rows of 32 unsigned bytes times 8 columns of 32 signed bytes. The host's version spells out who holds what.
 DEVICE Packet<4> warp_byte_product(const Packet<4> &rows, uint32_t column_low, uint32_t column_high, Packet<4> sum) {
-  FROM_SM80(
-      "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "
-      "{%0, %1, %2, %3};" : "+r"(sum.word[0]),
-      "+r"(sum.word[1]), "+r"(sum.word[2]), "+r"(sum.word[3]) : "r"(rows.word[0]), "r"(rows.word[1]), "r"(rows.word[2]),
-      "r"(rows.word[3]), "r"(column_low), "r"(column_high));
+#if __CUDA_ARCH__ >= 800
+  asm volatile(
+      "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+r"(sum.word[0]), "+r"(sum.word[1]), "+r"(sum.word[2]), "+r"(sum.word[3])
+      : "r"(rows.word[0]), "r"(rows.word[1]), "r"(rows.word[2]), "r"(rows.word[3]), "r"(column_low), "r"(column_high));
+#else
+  __trap();
+#endif
   return sum;
 }
 
@@ -47,10 +51,17 @@ DEVICE Packet<4> warp_byte_product(const Packet<4> &rows, uint32_t column_low, u
 
 DEVICE uint32_t as_written(uint32_t value) { return value; }
 DEVICE uint32_t warp_shuffle(uint32_t value, unsigned lane) { return warp_gather({{value}})[lane].word[0]; }
+DEVICE uint32_t quad_shuffle(uint32_t value, unsigned lane) {
+  return warp_shuffle(value, (thread_index() & 28) + lane % 4);
+}
+DEVICE uint32_t opaque(uint32_t value) { return value; }
 DEVICE uint32_t in_register(uint32_t value) { return value; }
-DEVICE uint32_t warp_ballot(bool condition) { return warp_or(uint32_t{condition} << thread_index() % 32); }
-DEVICE int leading_zeros(uint32_t x) { return __builtin_clz(x); }
-DEVICE uint32_t low_halves(uint32_t a, uint32_t b) { return a % 0x10000 | b << 16; }
+DEVICE unsigned lowest_set_bit(uint64_t x) { return __builtin_ctzll(x); }
+DEVICE uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t choice) {
+  uint32_t chosen = 0;
+  for (int i = 0; i < 4; i++) chosen |= (join_words(a, b) >> 8 * (choice >> 4 * i & 7) & 0xff) << 8 * i;
+  return chosen;
+}
 
 DEVICE Packet<4> warp_load_rows(const char *packet) {
   const Packet<4> named = load_packet<4>(packet);

@@ -8,60 +8,37 @@
 // Four lanes share an element, four digits each. The digits are rotated down by one beforehand, so the last lane holds
 // the lowest, and what remains of that after the Montgomery step reaches the first lane like any other lane's carry.
 // Products and the step each move a digit by at most 2^30, and a bias of about 2^31, whose sum is p, keeps it unsigned.
+// No signed byte reaches +128, which leaves room above for a carry.
 #pragma once
 
-#include "gpu/kernels/power_table.cuh"
-#include "gpu/kernels/tensor_platform.cuh"
-#include "gpu/kernels/tensor_transform.h"
-#include "gpu/kernels/twist.cuh"
+#include "gpu/kernels/tensor_access.cuh"
 
-// A lane's part of a matrix: for each of its digits, two words of the operand that gives it.
-using TwiddleMatrix = Words<8>;
-
-template <class F>
-DEVICE void tensor_records(const tensor_records_arguments &arguments) {
-  if constexpr (F::BYTES == TENSOR_ELEMENT_BYTES) {
-    const F f(arguments.rows.field);
-    const uint32_t number = (block_index() * block_threads() + thread_index()) / 32, k = thread_index() % 32;
-    const uint32_t record = number / TENSOR_RECORD_MATRICES, which = number % TENSOR_RECORD_MATRICES;
-    const uint32_t quarter = 1 << arguments.frequency_bits, frequency = record % quarter;
-    const uint32_t degree = which < 2 ? 2 * which : which % 2 ? 3 : 1;
-    const uint32_t twiddle = degree * (frequency + which / 4 * quarter) << arguments.shift;
-    const uint32_t exponent = (twiddle + frequency * (record / quarter)) % (4 * quarter << arguments.shift);
-    Words<8> row = table_entry(f, arguments.rows, 0, 32 * exponent + k), excess;
-    if (!f.is_reduced(row + row)) row = row - f.modulus();
-    UNROLLED for (uint32_t &word : excess.word) word = 0x80808080;
-    row = row + excess;
-    char *matrix = static_cast<char *>(arguments.rows.table) + uint64_t{number} * TENSOR_MATRIX_BYTES;
-    UNROLLED for (int byte = 0; byte < 32; byte++) {
-      const int place = (byte / 2 + 15) % 16, column = place / 4 * 2 + byte % 2, digit = place % 4;
-      const int lane = 4 * column + k % 16 / 4, word = digit % 2 * 2 + k / 16;
-      matrix[digit / 2 * 512 + lane * 16 + word * 4 + k % 4] = (row.word[byte / 4] >> byte % 4 * 8) ^ 0x80;
-    }
-  }
-}
-
-// One warp's work on groups of four slots. A lane has a part in two elements of each, eight rows apart.
+// One warp's work on groups of four slots. A lane has a limb of two elements of each, eight rows apart.
 struct TensorRounds {
-  using Digits = uint32_t[4][2][4]; // by slot, element and digit
+  static constexpr int LIMBS = 8;
+  using Digits = uint32_t[LIMBS][4];
+  using Matrix = Words<8>; // a lane's part: for each of its digits, two words of the operand that gives it
 
-  const unsigned lane = thread_index() % 32, last_lane = in_register(lane | 3),
-                 lane_below = in_register(lane ^ (lane % 2 ? 1 : 3));
-  const unsigned to_load = in_register(TENSOR_ROW_OFFSET(lane % 16) + lane / 16 * 16);
-  const unsigned to_store = in_register(TENSOR_ROW_OFFSET(lane / 4) + lane % 4 * 8);
+  const unsigned lane = thread_index() % 32;
+  unsigned lane_below, to_load, to_store;
   uint32_t negated_digits[4], bias[4]; // this lane's, of -p in signed digits and of the bias
-  TwiddleMatrix matrices[TENSOR_RECORD_MATRICES];
+  const char *record = nullptr;
+  Matrix matrices[TENSOR_RECORD_MATRICES];
 
-  DEVICE explicit TensorRounds(const tensor_transform_arguments &arguments) {
+  DEVICE void prepare(const tensor_transform_arguments &arguments) {
+    lane_below = in_register(lane - 1);
+    to_load = in_register(TENSOR_ROW_OFFSET(lane % 16) + lane / 16 * TENSOR_PACKET_BYTES);
+    to_store = in_register(TENSOR_ROW_OFFSET(lane / 4) + lane % 4 * 8);
     UNROLLED for (int i = 0; i < 4; i++) {
       negated_digits[i] = in_register(arguments.negated_digits[lane % 4 * 4 + i]);
       bias[i] = in_register(arguments.bias[lane % 4 * 4 + i]);
     }
   }
 
-  DEVICE void fetch(const char *record, int first, int end) {
+  // Not through the read-only cache, since the launch before may have written a coset's records.
+  DEVICE void fetch(int first, int end) {
     UNROLLED for (int k = first; k < end; k++) {
-      matrices[k] = TwiddleMatrix::gather<4, Cache::ReadOnly>(record + k * TENSOR_MATRIX_BYTES, 512);
+      matrices[k] = Matrix::gather<4, Cache::Default>(record + k * TENSOR_MATRIX_BYTES, 512);
     }
   }
 
@@ -73,87 +50,122 @@ struct TensorRounds {
     return as_written(columns.word[2 * element] + 256 * columns.word[2 * element + 1]);
   }
 
-  // The Montgomery step waits for the last digit, so that comes first. Each output is one three-way addition.
-  DEVICE void two_stages(Digits &y, const Packet<4> (&x)[4]) const {
-    UNROLLED for (int i = 3; i >= 0; i--) {
-      const Packet<4> first = times(x[0], 0, i), third = times(x[2], 1, i);
-      const Packet<4> sum = times(x[3], 3, i, times(x[1], 2, i)), turned = times(x[3], 5, i, times(x[1], 4, i));
-      UNROLLED for (int e = 0; e < 2; e++) {
-        const uint32_t a = as_written(digit_of(first, e) + bias[i]), c = digit_of(third, e);
-        const uint32_t s = digit_of(sum, e), t = digit_of(turned, e);
-        y[0][e][i] = as_written(a + s) + c;
-        y[1][e][i] = as_written(a - s) + c;
-        y[2][e][i] = as_written(a + t) - c;
-        y[3][e][i] = as_written(a - t) - c;
-      }
+  // Each output is one three-way addition.
+  DEVICE void two_stages(Digits &y, const Packet<4> (&x)[4], int i) const {
+    const Packet<4> first = times(x[0], 0, i), third = times(x[2], 1, i);
+    const Packet<4> sum = times(x[3], 3, i, times(x[1], 2, i)), turned = times(x[3], 5, i, times(x[1], 4, i));
+    UNROLLED for (int e = 0; e < 2; e++) {
+      const uint32_t a = as_written(digit_of(first, e) + bias[i]), c = digit_of(third, e);
+      const uint32_t s = digit_of(sum, e), t = digit_of(turned, e);
+      y[e][i] = as_written(a + s) + c;
+      y[2 + e][i] = as_written(a - s) + c;
+      y[4 + e][i] = as_written(a + t) - c;
+      y[6 + e][i] = as_written(a - t) - c;
     }
   }
 
-  DEVICE void one_stage(Digits &y, const Packet<4> (&x)[4]) const {
-    UNROLLED for (int k = 7; k >= 0; k--) {
-      const int i = k / 2, slot = k % 2;
-      const Packet<4> kept = times(x[slot], 0, i), product = times(x[slot + 2], 1, i);
+  DEVICE void one_stage(Digits &y, const Packet<4> (&x)[4], int i) const {
+    UNROLLED for (int j = 0; j < 2; j++) {
+      const Packet<4> kept = times(x[j], 0, i), product = times(x[j + 2], 1, i);
       UNROLLED for (int e = 0; e < 2; e++) {
         const uint32_t a = digit_of(kept, e), c = digit_of(product, e);
-        y[slot][e][i] = as_written(a + c) + bias[i];
-        y[slot + 2][e][i] = as_written(a - c) + bias[i];
+        y[2 * j + e][i] = as_written(a + c) + bias[i];
+        y[2 * j + 4 + e][i] = as_written(a - c) + bias[i];
       }
     }
   }
 
-  // Gives this lane's two words of an element. The carry from the lane below goes only into the first, and whether that
-  // overflowed is shifted into `overflows`.
-  DEVICE Words<2> normalise(const uint32_t (&digits)[4], int32_t multiple, uint32_t &overflows) const {
+  DEVICE void scale(Digits &y, const Packet<4> (&x)[4], int i) const {
+    UNROLLED for (int j = 0; j < 4; j++) {
+      const Packet<4> product = times(x[j], j % 2 * 2 + j / 2, i);
+      UNROLLED for (int e = 0; e < 2; e++) y[2 * j + e][i] = digit_of(product, e) + bias[i];
+    }
+  }
+
+  // The Montgomery step waits for the last digit, so that comes first.
+  template <int Stages>
+  DEVICE void multiply(Digits &y, const Packet<4> (&x)[4]) const {
+    UNROLLED for (int i = 3; i >= 0; i--) {
+      Stages == 2 ? two_stages(y, x, i) : Stages == 1 ? one_stage(y, x, i) : scale(y, x, i);
+    }
+  }
+
+  // The top two digits settle the carry to the next lane, unless the high word wraps below what they `expected`.
+  DEVICE Words<2> limb_of(const uint32_t (&digits)[4], int32_t multiple, uint32_t &expected) const {
     uint32_t d[4];
     UNROLLED for (int i = 0; i < 4; i++) d[i] = digits[i] + multiple * negated_digits[i];
-    const Words<3> sum = Words<3>{{d[0], d[2], 0}} + Words<3>{{d[1] << 16, funnel_left(d[1], d[3], 16), d[3] >> 16}};
-    Carry carry;
-    const uint32_t low = carry.add(sum.word[0], warp_shuffle(sum.word[2], lane_below), true);
-    overflows = carry.add(overflows, overflows, false);
-    return {{low, sum.word[1]}};
+    const uint32_t top = d[3] + (d[2] >> 16);
+    expected = permute_bytes(d[2], top, 0x5410);
+    return Words<2>{{d[0] + (quad_shuffle(top, lane_below) >> 16), expected}} +
+           Words<2>{{d[1] << 16, funnel_left(d[1], 0, 16)}};
   }
 
-  // Of the 32 elements in which a lane has a part, in a round.
-  static DEVICE uint32_t offset_of(int element, const tensor_round &round) {
-    return weigh<2>(element / 8, round.group_offset) + weigh<2>(element / 2 % 4, round.slot_offset) +
-           element % 2 * TENSOR_ROW_OFFSET(8);
+  // Follows those carries through the four lanes of every element at once, with a bit of each mask for each limb.
+  static DEVICE void carry_on(GroupLimbs &limbs, const uint32_t (&expected)[LIMBS]) {
+    uint32_t generating = 0, propagating = 0, incoming = 0;
+    UNROLLED for (int k = LIMBS - 1; k >= 0; k--) {
+      Carry carry;
+      carry.add(~limbs[k].word[1], expected[k], true);
+      generating = carry.add(generating, generating, false);
+      carry.add(limbs[k].word[0] & limbs[k].word[1], 1, true);
+      propagating = carry.add(propagating, propagating, false);
+    }
+    UNROLLED for (int step = 0; step < 3; step++) {
+      const uint32_t from_below = quad_shuffle(generating | (propagating & incoming), thread_index() - 1);
+      incoming = thread_index() % 4 ? from_below : 0;
+    }
+    UNROLLED for (int k = 0; k < LIMBS; k++) limbs[k] = limbs[k] + Words<2>{{incoming >> k & 1}};
   }
 
-  // Random values need this in one round of 128, and zeros may need it for all, because they come out as p.
-  // One addition of the lanes' flags finds where carries end, and none leaves an element's last lane.
-  DEVICE void carry_on(char *slots, const tensor_round &round, uint32_t overflows) const {
-    ROLLED for (uint32_t left = warp_or(overflows); left; left &= left - 1) {
-      const uint32_t bit = left & -left;
-      uint64_t &limb = *reinterpret_cast<uint64_t *>(slots + offset_of(leading_zeros(bit), round) + to_store);
-      const uint64_t carry = overflows & bit ? uint64_t{1} << 32 : 0, sum = limb + carry;
-      const uint32_t generating = warp_ballot(sum < carry), propagating = warp_ballot(!~sum);
-      limb = sum + (((2 * generating + propagating) ^ propagating) >> lane & 1);
+  // A random group wraps once in 512. Zeros come out as p, so they always do if a limb of p is near zero.
+  template <class Target>
+  DEVICE void normalise(const Digits &y, const Target &target) const {
+    GroupLimbs limbs;
+    uint32_t expected[LIMBS];
+    bool has_wrapped = false;
+    UNROLLED for (int k = 0; k < LIMBS; k += 2) {
+      const int32_t multiples = quad_shuffle(permute_bytes(y[k][3], y[k + 1][3], 0x5410), 3);
+      limbs[k] = limb_of(y[k], static_cast<int16_t>(multiples), expected[k]);
+      limbs[k + 1] = limb_of(y[k + 1], multiples >> 16, expected[k + 1]);
+    }
+    UNROLLED for (int k = 0; k < LIMBS; k++) has_wrapped |= limbs[k].word[1] < expected[k];
+    target.store(limbs);
+    if (!warp_any(has_wrapped)) return;
+    carry_on(limbs, expected);
+    target.store(limbs);
+  }
+
+  // The next matrices are asked for as soon as the products have been taken.
+  template <int Stages, class Target, class FetchNext>
+  DEVICE void run_group(const tensor_round &round, unsigned group, const char *&rows, Target &target,
+                        FetchNext fetch_next) {
+    Packet<4> x[4];
+    UNROLLED for (int j = 0; j < 4; j++) x[j] = warp_load_rows(j ? rows + round.slot_offset[j] : rows);
+    Digits y;
+    multiply<Stages>(y, x);
+    fetch_next();
+    normalise(y, target);
+    rows += round.steps[group].offset;
+    target.leave(group);
+  }
+
+  // A round's records all share their first matrix, unless it only scales.
+  template <int Stages, class Target>
+  DEVICE void run(const tensor_round &round, const char *rows, Target target) {
+    if (!Stages) fetch(0, 1);
+    ROLLED for (unsigned group = 0; group < 4; group++) {
+      run_group<Stages>(round, group, rows, target, [&] {
+        if (!round.steps[group].record) return;
+        record += round.steps[group].record;
+        fetch(Stages ? 1 : 0, Stages == 2 ? 6 : Stages == 1 ? 2 : 4);
+      });
     }
   }
 
-  // Each record is asked for as soon as the products by the last have been taken.
-  template <int Stages, class FetchNext>
-  DEVICE void run(char *slots, const char *record, const tensor_round &round, FetchNext fetch_next_round) {
-    uint32_t overflows = 0;
-    UNROLLED for (int group = 0; group < 4; group++) {
-      Packet<4> x[4];
-      UNROLLED for (int j = 0; j < 4; j++) x[j] = warp_load_rows(slots + offset_of(8 * group + 2 * j, round) + to_load);
-      Digits y;
-      Stages == 2 ? two_stages(y, x) : one_stage(y, x);
-      if (group == 3) {
-        fetch_next_round();
-      } else if (round.group_record[group % 2]) {
-        fetch(record + weigh<2>(group + 1, round.group_record), 1, Stages == 2 ? 6 : 2);
-      }
-      Words<2> limbs[8];
-      UNROLLED for (int j = 0; j < 4; j++) {
-        const int32_t multiples = warp_shuffle(low_halves(y[j][0][3], y[j][1][3]), last_lane);
-        limbs[2 * j] = normalise(y[j][0], static_cast<int16_t>(multiples), overflows);
-        limbs[2 * j + 1] = normalise(y[j][1], multiples >> 16, overflows);
-      }
-      warp_barrier(); // other lanes loaded what this one overwrites
-      UNROLLED for (int k = 0; k < 8; k++) limbs[k].store(slots + offset_of(8 * group + k, round) + to_store);
-    }
-    carry_on(slots, round, overflows);
+  template <class StartNextRound>
+  DEVICE void run_with_one_record(const tensor_round &round, const char *rows, SharedGroups target,
+                                  StartNextRound start_next) {
+    ROLLED for (unsigned group = 0; group < 3; group++) run_group<2>(round, group, rows, target, [] {});
+    run_group<2>(round, 3, rows, target, start_next);
   }
 };

@@ -1,156 +1,145 @@
-// One pass of a 256-bit transform, one tile a block: copy in, twist, rounds on tensor cores, reduce, copy out.
+// One pass of a 256-bit transform, one tile a block: copy in, twist, rounds on tensor cores, twist, reduce, copy out.
 #pragma once
 
+#include "gpu/kernels/arithmetic.cuh"
+#include "gpu/kernels/early_launch.cuh"
+#include "gpu/kernels/tensor_access.cuh"
 #include "gpu/kernels/tensor_rounds.cuh"
-#include "gpu/kernels/tile_access.cuh"
 
 template <class F>
 struct TensorTile {
   using Element = typename F::Element;
-  static constexpr int PACKET_BITS = TENSOR_SHARE_BITS + 1, HALF_SHARE = 1 << (TENSOR_SHARE_BITS - 1);
+  using Power = Words<TENSOR_POWER_PIECES * F::WORDS>;
+  static constexpr int SHARE = 1 << TENSOR_SHARE_BITS;
 
   const tensor_transform_arguments &arguments;
   char *const slots = static_cast<char *>(shared_memory());
-  uint32_t index, column;
+  const Coordinate corner = corner_of(arguments, block_index());
+  const unsigned warp = warp_or(thread_index() / 32);
+  const TileInMemory source = {arguments, arguments.source, corner, warp},
+                     target = {arguments, arguments.target, corner, warp};
 
-  DEVICE explicit TensorTile(const tensor_transform_arguments &given) : arguments(given) {
-    const uint32_t block = arguments.backwards ? grid_blocks() - 1 - block_index() : block_index();
-    const uint32_t group = block >> arguments.group_bits, lane = thread_index() % 32;
-    const uint32_t number = block + ((group / arguments.column_groups - group) << arguments.group_bits);
-    index = warp_or((number >> lane & 1) << arguments.outer_bit[lane]);
-    column = group % arguments.column_groups << arguments.column_shift;
+  DEVICE uint32_t entry_at(const tensor_selector &by, uint32_t index) const {
+    const uint32_t frequency = reversed_word(index) >> (32 - arguments.log_rows);
+    return (index >> by.index_shift & by.index_mask) << by.frequency_bits |
+           (frequency >> by.frequency_shift & by.frequency_mask);
   }
 
-  // The sum of the weights of this thread's bits, by products, which take fewer instructions than masks.
-  static DEVICE uint32_t mine(const uint32_t *weights) {
-    uint32_t sum = 0;
-    UNROLLED for (int bit = 0; bit < TENSOR_MOST_THREAD_BITS; bit++) {
-      sum += as_written(thread_index() >> bit & 1) * weights[bit];
+  // As Multiword::times_known with two pieces, but a division short, since a round takes any bits. The result is below
+  // 3p.
+  DEVICE Element times_power(const Element &x, const Power &power) const {
+    Reduction<F::WORDS> sum;
+    UNROLLED for (int i = 0; i < F::WORDS / 2; i++) {
+      sum.add(power.word, x.word[i]);
+      sum.add(power.word + F::WORDS, x.word[F::WORDS / 2 + i]);
+      sum.divide_by_word(arguments.field);
     }
-    return sum;
+    const Element low = sum.result();
+    return sum.overflow() ? low - F(arguments.field).modulus() : low;
   }
 
-  // Calls access(turn, address, exists) for each of a thread's packets.
-  template <class Access>
-  DEVICE void for_packets(const transform_side &side, const tensor_deal &deal, Access access) const {
-    const Coordinate first = {index + mine(deal.index), column + mine(deal.column)};
-    auto exists = [&](int turn) { return register_exists<PACKET_BITS>(side, first, arguments.last_column, turn); };
-    sweep_registers<PACKET_BITS>(side, side.base + offset_of(side, first) + thread_index() % 2 * 16, exists, access);
-  }
-
-  // A caller's elements may be aligned to only two words.
-  template <int Alignment>
-  DEVICE void copy_in() const {
-    Words<4> packets[1 << PACKET_BITS];
-    for_packets(arguments.source, arguments.loads, [&](int turn, const char *address, bool exists) {
-      packets[turn] = exists ? Words<4>::gather<Alignment, Cache::SkipL1>(address, 4 * Alignment) : Words<4>{};
-    });
-    char *first = slots + mine(arguments.loads.offset);
-    UNROLLED for (int turn = 0; turn < 1 << PACKET_BITS; turn++) {
-      packets[turn].scatter<4, Cache::Default>(first + weigh<PACKET_BITS>(turn, arguments.loads.turn_offset), 0);
-    }
-  }
-
-  template <int Alignment>
-  DEVICE void copy_out() const {
-    const char *first = slots + mine(arguments.stores.offset);
-    block_barrier();
-    for_packets(arguments.target, arguments.stores, [&](int turn, char *address, bool exists) {
-      const Words<4> packet =
-          Words<4>::gather<4, Cache::Default>(first + weigh<PACKET_BITS>(turn, arguments.stores.turn_offset), 0);
-      if (exists) packet.scatter<Alignment, Cache::SkipL1>(address, 4 * Alignment);
-    });
-  }
-
-  // Replaces each of a thread's elements by change(element, its place in a half). Halves keep the code small.
-  template <class Change>
-  DEVICE void for_whole_elements(Change change) const {
-    char *first = slots + mine(arguments.elements.offset);
-    block_barrier();
-    ROLLED for (int half = 0; half < 2; half++, first += arguments.elements.turn_offset[TENSOR_SHARE_BITS - 1]) {
-      UNROLLED for (int k = 0; k < HALF_SHARE; k++) {
-        char *place = first + weigh<TENSOR_SHARE_BITS>(k, arguments.elements.turn_offset);
-        change(Element::template gather<4, Cache::Default>(place, 16), k)
-            .template scatter<4, Cache::Default>(place, 16);
-      }
-    }
-  }
-
-  // Turns differ only in bits of the digit, so an entry's number is linear in them. Leaves the elements below 2p.
-  DEVICE void twist(const transform_twist &by, unsigned grid_bits) const {
-    const F f(arguments.field);
-    const uint32_t first = index + mine(arguments.elements.index);
-    ROLLED for (unsigned number = 0; number < by.factor_count; number++, grid_bits = 0) {
-      const transform_factor factor = by.factors[number];
-      auto entry_at = [&](uint32_t at) {
-        if (!grid_bits) return exponent_at(factor, at, arguments.log_rows);
-        return (frequency_of(at) & factor.frequency_mask) +
-               ((at >> factor.digit_shift & factor.digit_mask) << grid_bits);
+  // Each power is asked for a product ahead.
+  DEVICE void twist(const tensor_twist &by) const {
+    char *first = slots + weigh_thread(by.thread_offset);
+    const uint32_t index = corner.index + weigh_thread(by.thread_index);
+    ROLLED for (unsigned number = 0; number < by.factor_count; number++) {
+      const tensor_factor &factor = by.factors[warp_or(number)];
+      const uint32_t entry = entry_at(factor.selector, index);
+      const char *mine = factor.powers + TENSOR_POWER_OFFSET(entry);
+      auto power_of = [&](unsigned turn) {
+        return Power::template gather<4, Cache::Default>(mine + factor.turn_offset[turn], TENSOR_POWER_PITCH);
       };
-      const uint32_t entry = entry_at(first);
-      uint32_t rise[TENSOR_SHARE_BITS];
-      UNROLLED for (int bit = 0; bit < TENSOR_SHARE_BITS; bit++) rise[bit] = entry_at(by.register_index[bit]);
-      Element powers[2 * HALF_SHARE];
-      UNROLLED for (int turn = 0; turn < 2 * HALF_SHARE; turn++) {
-        powers[turn] = look_up<F>(factor, entry + weigh<TENSOR_SHARE_BITS>(turn, rise));
+      Power powers[2] = {power_of(0)};
+      ROLLED for (unsigned turn = 0; turn < SHARE; turn += 2) {
+        UNROLLED for (int k = 0; k < 2; k++) {
+          if (!k || turn + 2 < SHARE) powers[!k] = power_of(turn + k + 1);
+          char *place = first + by.turn_offset[turn + k];
+          times_power(Element::template gather<4, Cache::Default>(place, 16), powers[k])
+              .template scatter<4, Cache::Default>(place, 16);
+        }
       }
-      for_whole_elements([&](const Element &x, int k) {
-        const Element product = f.template loosely_times_known<1>(x, [&](int) { return powers[k]; });
-        powers[k] = powers[HALF_SHARE + k];
-        return product;
-      });
     }
   }
 
-  DEVICE void tighten() const {
-    for_whole_elements([&](const Element &x, int) { return F(arguments.field).tighten(x); });
+  DEVICE void tighten(const tensor_twist &deal) const {
+    char *first = slots + weigh_thread(deal.thread_offset);
+    Element x[SHARE];
+    UNROLLED for (int turn = 0; turn < SHARE; turn++) {
+      x[turn] = Element::template gather<4, Cache::Default>(first + deal.turn_offset[turn], 16);
+    }
+    UNROLLED for (int turn = 0; turn < SHARE; turn++) {
+      F(arguments.field).tighten(x[turn]).template scatter<4, Cache::Default>(first + deal.turn_offset[turn], 16);
+    }
   }
 
-  DEVICE uint32_t frequency_of(uint32_t at) const { return reversed_word(at) >> (32 - arguments.log_rows); }
-
-  // The first of a round's records that this tile uses.
-  DEVICE const char *records_of(const tensor_round &round) const {
-    const uint32_t frequency = frequency_of(index) >> arguments.frequency_shift & arguments.frequency_mask;
-    const uint32_t next_digit = (index & round.next_digit_mask) >> round.next_digit_shift;
-    return round.records + (frequency + (next_digit << round.frequency_bits)) * TENSOR_RECORD_BYTES;
+  DEVICE void look_ahead() const {
+    const uint32_t later = block_index() + arguments.lookahead;
+    if (later < grid_blocks())
+      TileInMemory{arguments, arguments.source, corner_of(arguments, later), warp}.bring_to_l2();
   }
 
-  DEVICE void run_rounds() const {
-    TensorRounds rounds(arguments);
-    const unsigned warp = warp_or(thread_index() / 32);
-    auto record_for = [&](const tensor_round &round) {
-      return records_of(round) + (round.warps[warp].record + rounds.lane * 16);
+  // Returns whether the last round has written the target.
+  DEVICE bool run_rounds(TensorRounds &rounds, uint32_t entries) const {
+    const bool writes_directly = warp_any(arguments.reach.is_direct && target.is_whole());
+    auto start = [&](unsigned number) {
+      const tensor_round &round = arguments.rounds[number];
+      rounds.record = round.records + (warp_shuffle(entries, number) * TENSOR_RECORD_BYTES + rounds.lane * 16);
+      rounds.fetch(0, 1);
+      rounds.record += round.warps[warp].record;
+      rounds.fetch(1, TENSOR_RECORD_MATRICES);
     };
-    const char *record = record_for(arguments.rounds[0]);
-    rounds.fetch(record, 0, TENSOR_RECORD_MATRICES);
-    ROLLED for (unsigned number = 0; number < arguments.round_count; number++) {
+    start(0);
+    ROLLED for (unsigned turn = 0;; turn++) {
       // The compiler then knows that the warp agrees, and keeps the round's offsets in uniform registers.
-      const tensor_round &round = arguments.rounds[warp_or(number)];
-      auto fetch_next = [&] {
-        if (number + 1 >= arguments.round_count) return;
-        record = record_for((&round)[1]);
-        rounds.fetch(record, 0, TENSOR_RECORD_MATRICES);
-      };
-      block_barrier();
-      if (round.stages == 2) {
-        rounds.run<2>(slots + round.warps[warp].offset, record, round, fetch_next);
-      } else {
-        rounds.run<1>(slots + round.warps[warp].offset, record, round, fetch_next);
+      const unsigned number = warp_or(turn);
+      const tensor_round &round = arguments.rounds[number];
+      const bool is_last = number + 1 == arguments.round_count;
+      const char *rows = slots + round.warps[warp].offset + rounds.to_load;
+      const SharedGroups groups = {round, slots + round.warps[warp].offset + rounds.to_store};
+      wait_for_others(round.is_shared);
+      if (is_last && writes_directly) {
+        char *limb = target.start() + arguments.reach.warp_pitch[warp] + rounds.lane * sizeof(Words<2>);
+        rounds.run<2>(round, rows, GlobalGroups{arguments.reach, limb});
+        return true;
       }
+      if (!is_last && round.stages == 2 && !round.steps[1].record) {
+        rounds.run_with_one_record(round, rows, groups, [&] { start(number + 1); });
+        continue;
+      }
+      round.stages == 2   ? rounds.run<2>(round, rows, groups)
+      : round.stages == 1 ? rounds.run<1>(round, rows, groups)
+                          : rounds.run<0>(round, rows, groups);
+      if (is_last) return false;
+      start(number + 1);
     }
+  }
+
+  DEVICE void transform() const {
+    TensorRounds rounds;
+    uint32_t entries; // lane k has the number of round k's first record
+    allow_next_launch();
+    await_previous_launch();
+    source.copy_in([&] {
+      look_ahead();
+      rounds.prepare(arguments);
+      entries = entry_at(arguments.selectors[rounds.lane < TENSOR_MOST_ROUNDS ? rounds.lane : 0], corner.index);
+    });
+    if (source.side.twist.factor_count) {
+      wait_for_others(source.side.copy.is_shared);
+      twist(source.side.twist);
+    }
+    if (run_rounds(rounds, entries)) return;
+    if (arguments.is_last) {
+      warp_barrier();
+      const tensor_twist &closing = target.side.twist;
+      if (closing.factor_count) twist(closing);
+      ROLLED for (int times = closing.factor_count ? 2 : 1; times; times--) tighten(closing);
+    }
+    target.copy_out();
   }
 };
 
 template <class F>
 DEVICE void tensor_transform(const tensor_transform_arguments &arguments) {
-  if constexpr (F::BYTES == TENSOR_ELEMENT_BYTES) {
-    const TensorTile<F> tile(arguments);
-    auto is_aligned = [](const transform_side &side) { return reinterpret_cast<uintptr_t>(side.base) % 16 == 0; };
-    is_aligned(arguments.source) ? tile.template copy_in<4>() : tile.template copy_in<2>();
-    if (arguments.twists[0].factor_count) tile.twist(arguments.twists[0], arguments.grid_bits);
-    tile.run_rounds();
-    if (arguments.twists[1].factor_count) tile.twist(arguments.twists[1], 0);
-    if (arguments.is_last) tile.tighten();
-    is_aligned(arguments.target) ? tile.template copy_out<4>() : tile.template copy_out<2>();
-  }
+  TensorTile<F>{arguments}.transform();
 }

@@ -6,62 +6,105 @@
 #ifndef ZKPOLY_GPU_KERNELS_TENSOR_TRANSFORM_H
 #define ZKPOLY_GPU_KERNELS_TENSOR_TRANSFORM_H
 
-#include "gpu/kernels/transform.h"
+#include "gpu/kernels/constants.h"
 
 enum {
   TENSOR_ELEMENT_BYTES = 32,
+  TENSOR_PACKET_BYTES = 16,
   TENSOR_MATRIX_BYTES = 32 * 32,
   TENSOR_SLOT_BITS = 4,
   TENSOR_SHARE_BITS = 3, // a tile has that many more bits than its block's threads
-  TENSOR_MOST_THREAD_BITS = 8,
-  TENSOR_MOST_ROUNDS = 4,
+  TENSOR_MOST_THREAD_BITS = 9,
+  TENSOR_MOST_WARP_BITS = TENSOR_MOST_THREAD_BITS - 5,
+  TENSOR_MOST_WARPS = 1 << TENSOR_MOST_WARP_BITS,
+  TENSOR_MOST_ROUNDS = 5,
   TENSOR_RECORD_MATRICES = 6,
-  TENSOR_RECORD_BYTES = TENSOR_RECORD_MATRICES * TENSOR_MATRIX_BYTES
+  TENSOR_RECORD_BYTES = TENSOR_RECORD_MATRICES * TENSOR_MATRIX_BYTES,
+  TENSOR_POWER_PIECES = 2, // one for each half of an element
+  TENSOR_POWER_BYTES = TENSOR_POWER_PIECES * TENSOR_ELEMENT_BYTES,
+  TENSOR_MOST_FACTORS = 3
 };
 
-#define TENSOR_ROW_OFFSET(row) ((row) * TENSOR_ELEMENT_BYTES + (row) / 4 * 16)
+#define TENSOR_ROW_OFFSET(row) ((row) * TENSOR_ELEMENT_BYTES + (row) / 4 * TENSOR_PACKET_BYTES)
+// A table of powers interleaves their packets in bundles of 16, so that a slot's loads coalesce.
+#define TENSOR_POWER_PITCH (16 * TENSOR_PACKET_BYTES)
+#define TENSOR_POWER_OFFSET(entry) ((entry) / 16 * 16 * TENSOR_POWER_BYTES + (entry) % 16 * TENSOR_PACKET_BYTES)
 
-// What each bit of a thread's number, and of its turn, adds. Offsets are bytes of shared memory.
-typedef struct tensor_deal {
-  uint32_t index[TENSOR_MOST_THREAD_BITS], column[TENSOR_MOST_THREAD_BITS], offset[TENSOR_MOST_THREAD_BITS];
-  uint32_t turn_offset[TENSOR_SHARE_BITS + 1];
-} tensor_deal;
+// A number made of a run of an index's bits, above a run of its frequency's, which is the index reversed.
+typedef struct tensor_selector {
+  uint32_t index_mask, frequency_mask;
+  uint8_t index_shift, frequency_shift, frequency_bits;
+} tensor_selector;
 
-// Two stages, or one. A warp takes four groups of four slots, and each group has a record of twiddles.
+typedef struct tensor_factor {
+  const char *powers;
+  tensor_selector selector;
+  uint32_t turn_offset[1 << TENSOR_SHARE_BITS];
+} tensor_factor;
+
+// Two stages, one, or none to only scale. A warp takes four groups of four slots, and each group has a record of
+// twiddles. Offsets are bytes of shared memory.
 typedef struct tensor_round {
   const char *records;
-  uint32_t slot_offset[2], group_offset[2], group_record[2]; // what each bit of their numbers adds, in bytes
+  uint32_t stages;
+  uint32_t is_shared; // whether warps take elements that others left
+  uint32_t slot_offset[4];
   struct {
-    uint32_t offset, record;
-  } warps[1 << (TENSOR_MOST_THREAD_BITS - 5)];
-  uint32_t next_digit_mask; // in the index, for a round that pays a part of the next pass's twist
-  uint8_t next_digit_shift, frequency_bits;
-  uint8_t stages;
+    int32_t offset, record;
+  } steps[4], warps[TENSOR_MOST_WARPS]; // a step leads from a group to the next
 } tensor_round;
+
+// Threads copy packets in 16 turns, and the lowest bit of a thread's number picks one of an element's two.
+typedef struct tensor_copy {
+  uint64_t lane_pitch[2][4], warp_pitch[TENSOR_MOST_WARPS]; // what a lane's next bits add, two at a time, and its warp
+  uint32_t lane_offset[2][4], warp_offset[TENSOR_MOST_WARPS];
+  uint64_t advance[TENSOR_SHARE_BITS + 1]; // from one turn's address to the next, by the next's lowest bit
+  uint64_t turn_pitch[(1 << TENSOR_SHARE_BITS) + 1];
+  uint32_t turn_offset[2 << TENSOR_SHARE_BITS];
+  uint8_t bits[TENSOR_MOST_THREAD_BITS + TENSOR_SHARE_BITS]; // of the coordinate: for a turn's, and then a thread's
+  uint8_t is_shared;                                         // whether warps copy elements that others transform
+} tensor_copy;
+
+// Where a slot's rows are neighbours in the target, the last round can write them there.
+typedef struct tensor_reach {
+  uint64_t slot_pitch[4], step[4], warp_pitch[TENSOR_MOST_WARPS];
+  uint32_t is_direct;
+} tensor_reach;
+
+// Threads twist and reduce whole elements, from their own warp's part in the first round or the last.
+typedef struct tensor_twist {
+  uint32_t thread_index[TENSOR_MOST_THREAD_BITS], thread_offset[TENSOR_MOST_THREAD_BITS];
+  uint32_t turn_offset[1 << TENSOR_SHARE_BITS];
+  uint32_t factor_count;
+  tensor_factor factors[TENSOR_MOST_FACTORS];
+} tensor_twist;
+
+// Where a pass reads or writes.
+typedef struct tensor_side {
+  char *base;
+  uint64_t row_pitch, column_pitch;
+  uint32_t index_mask, last_index; // a masked index past the last reads as zero
+  uint32_t reversed_bits, reversal_shift;
+  tensor_copy copy;
+  tensor_twist twist;
+} tensor_side;
 
 typedef struct tensor_transform_arguments {
   field_constants field;
   uint32_t negated_digits[16], bias[16]; // see TensorRounds
-  transform_side source, target;
-  tensor_deal loads, stores; // of packets: the lowest thread bit picks one of an element's two
-  tensor_deal elements;      // of whole elements
-  transform_twist twists[2]; // before the rounds and after them
+  tensor_side source, target;
+  tensor_reach reach;
   tensor_round rounds[TENSOR_MOST_ROUNDS];
-  uint32_t last_column, column_groups; // blocks go through a group's tiles, then the columns, then the other bits
-  uint32_t frequency_mask;             // the earlier passes' part in the twiddles, after the shift
-  uint8_t frequency_shift;
-  uint8_t outer_bit[32]; // the coordinate bit for each bit of a tile's number
+  tensor_selector selectors[TENSOR_MOST_ROUNDS]; // of a tile's first record
+  uint32_t tile_index, tile_column;              // the tile's bits
+  uint32_t last_column;
+  uint32_t column_groups; // blocks go through a group's tiles, then the columns, then the other bits
+  uint64_t reciprocal;    // 2^64 - 1 over that
+  uint32_t lookahead;     // a block brings to L2 the tile of the block that many later
+  uint8_t outer_bit[32];  // the coordinate bit for each bit of a tile's number
   uint8_t group_bits, column_shift, log_rows, round_count;
-  uint8_t grid_bits; // if not 0, the first factor of the first twist has 2^this entries for each digit
   uint8_t is_last;
   uint8_t backwards; // to begin with what the pass before has left in L2
 } tensor_transform_arguments;
-
-// With w = root^(frequency 2^shift) and i the root's power of order 4, a record has the matrices of 1, w^2, w, w^3, i w
-// and -i w^3, all times root^(frequency * next digit). The frequency is the low bits of the record's number.
-typedef struct tensor_records_arguments {
-  uint32_t frequency_bits, shift;
-  power_table_arguments rows; // entry 32 e + k is row k of the matrix of root^e
-} tensor_records_arguments;
 
 #endif
