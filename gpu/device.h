@@ -60,12 +60,9 @@ static inline gpu_device *gpu_of(backend *self) { return (gpu_device *)self; }
 // True in a child after fork, where the driver must not be called.
 bool gpu_inherited(const gpu_device *device);
 
-zkpoly_status gpu_built_in_kernel(gpu_device *device, field_width width, gpu_kernel_name name, gpu_kernel *kernel,
-                                  zkpoly_error *error);
-zkpoly_status gpu_field_kernel(gpu_device *device, const field *f, gpu_kernel_name name, gpu_kernel *kernel,
-                               zkpoly_error *error);
-#define gpu_kernel_load(device, f, ...) \
-  _Generic((f), const field *: gpu_field_kernel, default: gpu_built_in_kernel)(device, f, __VA_ARGS__)
+// Takes seconds if the kernel must be compiled.
+zkpoly_status gpu_kernel_load(gpu_device *device, const field *f, gpu_kernel_name name, gpu_kernel *kernel,
+                              zkpoly_error *error);
 void gpu_kernels_unload(gpu_device *device);
 // How many blocks the whole device can hold at once.
 zkpoly_status gpu_resident_blocks(gpu_device *device, gpu_kernel kernel, unsigned threads, unsigned shared_bytes,

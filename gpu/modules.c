@@ -51,7 +51,6 @@ static zkpoly_status load_built_in(gpu_device *device, field_width width, gpu_ke
   if (device->kernels[width][name]) return ZKPOLY_OK;
   const gpu_family family = family_of(name);
   CUmodule *module = &device->modules[width][family];
-  if (!built_in[width][family].image) return FAIL(error, ZKPOLY_UNSUPPORTED, "the GPU has no kernel for this modulus");
   if (!*module) TRY(load_module(device, built_in[width][family].image, module, error));
   return find_kernel(device, *module, name, built_in[width][family].suffix, &device->kernels[width][name], error);
 }
@@ -81,8 +80,8 @@ static compiled_kernel *entry_for(gpu_device *device, kernel_request wanted) {
   return device->compiled = entry;
 }
 
-zkpoly_status gpu_built_in_kernel(gpu_device *device, field_width width, gpu_kernel_name name, gpu_kernel *kernel,
-                                  zkpoly_error *error) {
+static zkpoly_status built_in_kernel(gpu_device *device, field_width width, gpu_kernel_name name, gpu_kernel *kernel,
+                                     zkpoly_error *error) {
   pthread_mutex_lock(&device->loading);
   const zkpoly_status status = load_built_in(device, width, name, error);
   *kernel = device->kernels[width][name];
@@ -104,9 +103,9 @@ static zkpoly_status compiled_kernel_for(gpu_device *device, const field *f, gpu
   return status;
 }
 
-zkpoly_status gpu_field_kernel(gpu_device *device, const field *f, gpu_kernel_name name, gpu_kernel *kernel,
-                               zkpoly_error *error) {
-  return built_in[f->width][family_of(name)].image ? gpu_built_in_kernel(device, f->width, name, kernel, error)
+zkpoly_status gpu_kernel_load(gpu_device *device, const field *f, gpu_kernel_name name, gpu_kernel *kernel,
+                              zkpoly_error *error) {
+  return built_in[f->width][family_of(name)].image ? built_in_kernel(device, f->width, name, kernel, error)
                                                    : compiled_kernel_for(device, f, name, kernel, error);
 }
 
