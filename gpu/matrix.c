@@ -95,11 +95,11 @@ typedef struct column_index {
 } column_index;
 
 // The index with the shorter stride goes inside.
-static matrix_factor factor_of(const field *f, const char *data, uint64_t row_stride, column_index a, column_index b,
+static matrix_factor factor_of(unsigned words, const char *data, uint64_t row_stride, column_index a, column_index b,
                                unsigned tile_words) {
   const bool a_inside = b.count == 1 || (a.count > 1 && a.stride < b.stride);
   const column_index inner = a_inside ? a : b, outer = a_inside ? b : a;
-  uint64_t run = f->element_bytes;
+  uint64_t run = sizeof(uint32_t) * words;
   if (inner.stride == run) run *= inner.count;
   if (outer.stride == run) run *= outer.count;
   const unsigned log_run = ceil_log2(run / sizeof(uint32_t));
@@ -113,7 +113,7 @@ static matrix_factor factor_of(const field *f, const char *data, uint64_t row_st
                          .out_inner_stride = inner.out_stride,
                          .full_outer = outer.full,
                          .full_inner = inner.full,
-                         .tiles = (uint32_t)divide_up(a.count * b.count, tile_words / field_words(f)),
+                         .tiles = (uint32_t)divide_up(a.count * b.count, tile_words / words),
                          .log_run = log_run > MATRIX_MOST_LOG_RUN ? floor_log2(tile_words) : log_run};
 }
 
@@ -147,9 +147,9 @@ static zkpoly_status launch_matrix(point_group *group, zkpoly_error *error) {
   const column_index columns = {problem->columns, self->data.column_stride, out.column_stride, problem->columns};
   const column_index points = {group->points, group->weights.column_stride, out.row_stride, group->points};
   const column_index parts = {problem->degree, group->weights.part_stride, out.part_stride, problem->degree};
-  arguments.data = factor_of(f, group->call->a, row_stride, pieces, columns, MATRIX_DATA_WORDS);
-  arguments.weights =
-      factor_of(f, group->weights.data, group->weights.row_stride, points, parts, MATRIX_WEIGHT_WORDS(shape->tile));
+  arguments.data = factor_of(problem->words, group->call->a, row_stride, pieces, columns, MATRIX_DATA_WORDS);
+  arguments.weights = factor_of(problem->words, group->weights.data, group->weights.row_stride, points, parts,
+                                MATRIX_WEIGHT_WORDS(shape->tile));
   const uint64_t blocks = shape->pieces / pieces.count * arguments.data.tiles * arguments.weights.tiles;
   return launch(group, self->matrix_kernel, blocks, MATRIX_THREADS(shape->tile),
                 MATRIX_SHARED_BYTES(shape->tile, (size_t)problem->words), &arguments, error);

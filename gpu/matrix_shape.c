@@ -16,10 +16,10 @@ enum {
   MOST_TURNS_TRIED = 16
 };
 
-// A block's time for each stage and for its start and end, on a busy multiprocessor.
+// A block's time for each stage and for its start and end on a busy multiprocessor, and for a stage when it is alone.
 static const struct {
-  double stage, ends;
-} tile_clocks[MATRIX_TILES] = {{760, 1200}, {950, 2000}, {1500, 4000}, {2800, 8000}};
+  double stage, ends, lone_stage;
+} tile_clocks[MATRIX_TILES] = {{760, 1200, 1750}, {950, 2000, 2000}, {1500, 4000, 2800}, {2800, 8000, 2800}};
 
 typedef struct candidate {
   matrix_shape shape;
@@ -117,10 +117,12 @@ static double table_clocks(const matrix_problem *problem, const matrix_shape *sh
 
 // A warp of the fold reads down a column if its team is large, and along a row if that is small.
 static double direct_reading_clocks(const matrix_problem *problem, const matrix_shape *shape) {
-  const double columns = problem->pair_count ? problem->pair_count : problem->columns * smaller(shape->group_points, 2);
+  const uint64_t columns =
+      problem->pair_count ? problem->pair_count : problem->columns * smaller(shape->group_points, 2);
   const bool scattered = problem->interleaved && (problem->pair_count || shape->log_team > FOLD_THREAD_BITS - 3);
   const double bytes = (double)larger(sizeof(uint32_t) * problem->words, scattered ? SECTOR_BYTES : 0);
-  return LAUNCH_CLOCKS + columns * (double)problem->rows * bytes / BYTES_PER_CLOCK / problem->device->multiprocessors;
+  return LAUNCH_CLOCKS +
+         (double)columns * (double)problem->rows * bytes / BYTES_PER_CLOCK / problem->device->multiprocessors;
 }
 
 static double plan_fold(const matrix_problem *problem, matrix_shape *shape) {
@@ -169,7 +171,9 @@ static double multiply_clocks(const matrix_problem *problem, const matrix_shape 
   const double waves = (double)smaller(divide_up(in_turn, resident), 4); // later ones overlap
   // The fold starts early only where the blocks leave it room.
   const double late_fold = in_turn % resident == 0 && problem->words < 4 ? LAUNCH_CLOCKS : 0;
-  const double waiting = (vacant * vacant * stages / 10 + 2.5 * (waves - 1)) * LOAD_CLOCKS;
+  const double lone =
+      in_turn % resident == 1 ? tile_clocks[shape->tile].lone_stage - tile_clocks[shape->tile].stage : 0;
+  const double waiting = stages * slower(lone, vacant * vacant * LOAD_CLOCKS / 10) + 2.5 * (waves - 1) * LOAD_CLOCKS;
   return LAUNCH_CLOCKS + (double)in_turn * block + waiting + late_fold;
 }
 

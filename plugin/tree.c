@@ -73,20 +73,19 @@ static double cost_of(const tuning *tune, const plan_shape *shape, tree_sizes si
   return jobs * tune->job_cost + trees * f->degree * (up + (double)sizes.pieces * (double)shape->batch * down);
 }
 
-static double choose_sizes(const tuning *tune, const plan_shape *shape, tree_sizes *best) {
-  unsigned longest = smaller(ceil_log2(shape->length), smaller(shape->field->two_adicity, ZKPOLY_MAX_LOG_LENGTH) - 1);
-  double least = INFINITY;
-  for (unsigned log_chunk = longest; log_chunk; log_chunk--) {
+static tree_sizes choose_sizes(const tuning *tune, const plan_shape *shape) {
+  unsigned log_chunk = smaller(ceil_log2(shape->length), smaller(shape->field->two_adicity, ZKPOLY_MAX_LOG_LENGTH) - 1);
+  tree_sizes best = sizes_of(tune, shape, log_chunk);
+  while (log_chunk--) {
     tree_sizes sizes = sizes_of(tune, shape, log_chunk);
-    double cost = cost_of(tune, shape, sizes);
-    if (cost >= least) continue;
-    least = cost;
-    *best = sizes;
+    if (cost_of(tune, shape, sizes) < cost_of(tune, shape, best)) best = sizes;
   }
-  return least;
+  return best;
 }
 
-double tree_cost(const tuning *tune, const plan_shape *shape) { return choose_sizes(tune, shape, &(tree_sizes){0}); }
+double tree_cost(const tuning *tune, const plan_shape *shape) {
+  return cost_of(tune, shape, choose_sizes(tune, shape));
+}
 
 // The nodes' values at the roots of their own order s are the first half of `level`. They are also those of the node
 // less x^s - 1, and on the odd roots that fill the second half x^s is -1.
@@ -253,8 +252,7 @@ static void evaluate_batch(forest *w, operand coefficients, uint64_t batch, oper
 
 void emit_tree_evaluation(builder *b, const tuning *tune, operand coefficients) {
   const plan_shape *shape = b->shape;
-  forest w = {.b = b};
-  (void)choose_sizes(tune, shape, &w.sizes);
+  forest w = {.b = b, .sizes = choose_sizes(tune, shape)};
   uint64_t top = b->workspace_top;
   for (; w.first_point < shape->point_count; w.first_point += w.points) {
     w.points = smaller(w.sizes.point_group, shape->point_count - w.first_point);
