@@ -9,6 +9,7 @@
 #include "support/failure.h"
 
 // Data that must leave its buffer goes in batches of columns of about this size, at which launches no longer matter.
+// Interleaved ones take twice as much, since they also cut each row into pieces.
 #define SCRATCH_BYTES (UINT64_C(512) << 20)
 
 // The workspace holds the schedule's own, and then any scratch copy of the data.
@@ -87,10 +88,10 @@ static void move_middle_to_scratch(route_request *request) {
   placement *middle = &request->middle;
   const uint64_t bytes = request->field->element_bytes;
   const bool interleaved = middle->column_pitch < middle->row_pitch;
-  const uint64_t fitting = larger(SCRATCH_BYTES / (middle->rows * bytes), 1);
+  const uint64_t fitting = larger((SCRATCH_BYTES << interleaved) / (middle->rows * bytes), 1);
   // The batches are of nearly one size, which one plan suits.
   const uint64_t batches = larger((request->columns + fitting / 2) / fitting, 1);
-  const uint64_t unit = interleaved ? divide_up(LINE_BYTES / 2, bytes) : 1;
+  const uint64_t unit = interleaved && bytes < SECTOR_BYTES ? divide_up(LINE_BYTES / 2, bytes) : 1;
   request->columns = smaller(request->columns, round_up(divide_up(request->columns, batches), unit));
   const uint64_t row_bytes = request->columns * bytes;
   middle->row_pitch = interleaved ? round_up(row_bytes, row_bytes > LINE_BYTES / 2 ? SECTOR_BYTES : 1) : bytes;

@@ -68,8 +68,9 @@ static bool cuts_sectors(const route_request *request, const route_pass *pass, c
 }
 
 double misalignment(const route_request *request, const route_pass *pass, uint64_t run_bytes) {
-  const bool in_place = pass->source->row_pitch == pass->target->row_pitch &&
-                        pass->source->rows == pass->target->rows && pass->source->reversed == pass->target->reversed;
-  const bool cuts_target = cuts_sectors(request, pass, pass->target, run_bytes) && !starts_early(request, pass);
-  return 1 + 0.08 * cuts_sectors(request, pass, pass->source, run_bytes) + (in_place ? 0.15 : 0.7) * cuts_target;
+  const placement *source = pass->source, *target = pass->target;
+  const bool same_rows = source->reversed == target->reversed || pass->stages == request->log_rows;
+  const bool in_place = source->row_pitch == target->row_pitch && source->rows == target->rows && same_rows;
+  const bool cuts_target = cuts_sectors(request, pass, target, run_bytes) && !starts_early(request, pass);
+  return 1 + 0.08 * cuts_sectors(request, pass, source, run_bytes) + (in_place ? 0.15 : 0.7) * cuts_target;
 }

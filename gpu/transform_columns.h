@@ -7,9 +7,14 @@
 // Gives the pass the least tile whose columns fill a run by folding the nearest rows, if that suits the request.
 bool fold_columns(const route_request *request, unsigned tile_bits, uint64_t run_bytes, route_pass *pass);
 
-// Whether a lone pass's tiles should start a few columns early, so that they write whole sectors. That is possible when
+// Whether a pass's tiles should start a few columns early, so that they write whole sectors. That is possible when
 // a tile's rows all begin at the same place in a sector.
 bool starts_early(const route_request *request, const route_pass *pass);
+
+// Tiles that fold or start early cut the columns otherwise than those of the next pass.
+static inline bool must_run_alone(const route_request *request, const route_pass *pass) {
+  return pass->folded || starts_early(request, pass);
+}
 
 // How much longer the pass's accesses take for beginning within sectors. Writing part of one makes L2 fetch the rest,
 // unless the pass has just read it.

@@ -10,12 +10,14 @@ typedef struct coset_plan {
   gpu_kernel kernel;
   unsigned bits;
   bool inverse;
+  element scale; // of every power
   uint64_t workspace_bytes;
 } coset_plan;
 
-zkpoly_status coset_prepare(gpu_device *device, const route_request *request, coset_plan *planned, zkpoly_error *error);
-// Enqueues the powers if the batch has a shift, and adds their factors to `twist`. That belongs before a forward
-// transform's first round, or after an inverse's last.
+// With `divides`, the powers also divide by the number of rows.
+zkpoly_status coset_prepare(gpu_device *device, const route_request *request, bool divides, coset_plan *planned,
+                            zkpoly_error *error);
+// Enqueues the powers of the batch's shift, and adds their factors to `twist`.
 zkpoly_status coset_enqueue(gpu_device *device, const coset_plan *planned, const transform_batch *batch,
                             transform_twist *twist, void *stream, zkpoly_error *error);
 

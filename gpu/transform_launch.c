@@ -1,4 +1,6 @@
 // Runs the general kernel's launches.
+#include <string.h>
+
 #include "gpu/transform_schedule.h"
 #include "support/bits.h"
 #include "support/failure.h"
@@ -14,7 +16,19 @@ static uint64_t groups_of(const transform_launch *launch, uint64_t columns) {
 uint64_t counter_bytes(const transform_launch *launch, uint64_t columns) {
   const uint64_t groups = groups_of(launch, columns);
   if (launch->pass_count == 2) return (1 + groups) * sizeof(uint32_t);
-  return groups << launch->arguments.group_bits > 2 * launch->resident_blocks ? sizeof(uint32_t) : 0;
+  return groups << launch->arguments.group_bits > UINT64_C(2) * launch->resident_blocks ? sizeof(uint32_t) : 0;
+}
+
+// A forward transform's powers come before its first round, and an inverse's after its last.
+static zkpoly_status add_coset(gpu_device *device, const coset_plan *coset, const transform_batch *batch,
+                               transform_pass *pass, void *stream, zkpoly_error *error) {
+  if (!(coset->inverse ? pass->is_last : pass->is_first)) return ZKPOLY_OK;
+  if (coset->inverse && pass->is_first) { // the opening twist would only divide, which the powers do instead
+    pass->opening_twist.factor_count = 0;
+    memcpy(pass->closing_twist.unscale, pass->opening_twist.unscale, sizeof pass->opening_twist.unscale);
+  }
+  return coset_enqueue(device, coset, batch, coset->inverse ? &pass->closing_twist : &pass->opening_twist, stream,
+                       error);
 }
 
 static zkpoly_status run_launch(gpu_device *device, const general_schedule *planned, const transform_launch *launch,
@@ -24,10 +38,7 @@ static zkpoly_status run_launch(gpu_device *device, const general_schedule *plan
     transform_pass *pass = &arguments.passes[which];
     pass->source.base = pass->is_first ? batch->input : batch->middle;
     pass->target.base = pass->is_last ? batch->output : batch->middle;
-    if (planned->coset.inverse ? pass->is_last : pass->is_first) {
-      transform_twist *twist = planned->coset.inverse ? &pass->closing_twist : &pass->opening_twist;
-      TRY(coset_enqueue(device, &planned->coset, batch, twist, stream, error));
-    }
+    if (batch->shift) TRY(add_coset(device, &planned->coset, batch, pass, stream, error));
   }
   arguments.last_column = (uint32_t)((batch->columns << arguments.fold.bits) - 1);
   arguments.fold.columns = (uint32_t)batch->columns;

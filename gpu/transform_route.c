@@ -76,7 +76,8 @@ static bool could_fuse(const search *s, const route_pass *pass) {
   const unsigned low = reversed && pass->low + pass->stages < request->stages ? pass->low : 0;
   const bit_set runs_read = top < request->log_rows ? 0 : s->within[0][1];
   const bit_set group = bit_range(low, top - low) | runs_read | s->within[1][0];
-  return pass->stages < request->stages && fusing_pays(s->device, request, top, count_bits(group));
+  return pass->stages < request->stages && !must_run_alone(request, pass) &&
+         fusing_pays(s->device, request, top, count_bits(group));
 }
 
 // Whether a round's registers must take bits that an access wants among the lanes: its own, or passengers.
@@ -144,7 +145,7 @@ static double pass_cost(const search *s, route_pass *pass) {
       const double memory = runs[kind].cost * (i ? 1 : sqrt(column_waste(s, choices[i].tile))) *
                             misalignment(request, &choices[i], runs[kind].bytes);
       // Fused passes hide their memory's time behind each other's arithmetic.
-      const bool hidden = !i && could_fuse(s, pass);
+      const bool hidden = could_fuse(s, &choices[i]);
       const double cost = launch + (busy > memory || hidden ? busy + 0.3 * memory : memory + 0.3 * busy);
       if (cost < least) least = cost, *pass = choices[i];
     }

@@ -38,7 +38,7 @@ static zkpoly_status add_pass(builder *b, const route *chosen, unsigned number, 
 static bit_set fused_group(const builder *b, const route_pass *first) {
   const bit_set group = first[0].tile | first[1].tile;
   const bool alike = count_bits(first[0].tile) == count_bits(first[1].tile);
-  if (first[0].folded || first[1].folded) return 0;
+  if (must_run_alone(b->request, &first[0]) || must_run_alone(b->request, &first[1])) return 0;
   return alike && fusing_pays(b->device, b->request, first->low + first->stages, count_bits(group)) ? group : 0;
 }
 
@@ -112,7 +112,7 @@ static zkpoly_status add_launches(builder *b, const route *chosen, zkpoly_error 
     TRY(add_pass(b, chosen, number++, launch, error));
     if (fused) TRY(add_pass(b, chosen, number++, launch, error));
     number_tiles(b, first, fused ? fused : lone_group(b, first), launch);
-    if (!fused && starts_early(b->request, first)) launch->arguments.phase_mask = SECTOR_BYTES - 1;
+    if (starts_early(b->request, first)) launch->arguments.phase_mask = SECTOR_BYTES - 1;
     if (first->folded) launch->arguments.fold = fold_of(first);
     size_launch(b, launch);
     b->schedule->base.workspace_bytes += counter_bytes(launch, b->request->columns);
@@ -144,7 +144,8 @@ static zkpoly_status create(gpu_device *device, const route_request *request, sc
   *created = &b.schedule->base;
   b.schedule->base.is_one_pass = chosen.pass_count == 1;
   TRY(gpu_kernel_load(device, b.field, kernel_for(request), &b.schedule->kernel, error));
-  if (!request->circle) TRY(coset_prepare(device, request, &b.schedule->coset, error));
+  if (!request->circle)
+    TRY(coset_prepare(device, request, request->inverse && chosen.pass_count == 1, &b.schedule->coset, error));
   b.schedule->base.workspace_bytes = b.schedule->coset.workspace_bytes;
   return add_launches(&b, &chosen, error);
 }

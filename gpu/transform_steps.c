@@ -161,7 +161,8 @@ static uint32_t find_spacing(const uint8_t *registers, unsigned register_bits, c
   return 0;
 }
 
-transform_side describe_side(const uint8_t *registers, unsigned register_bits, const placement *place) {
+// All but the base.
+static transform_side describe_side(const uint8_t *registers, unsigned register_bits, const placement *place) {
   transform_side side = {
       .row_pitch = place->row_pitch,
       .column_pitch = place->column_pitch,

@@ -20,9 +20,6 @@ typedef struct pass_steps {
   unsigned slot_bytes; // the shared memory that its exchanges need
 } pass_steps;
 
-// All but the base, for threads that go through those coordinate bits.
-transform_side describe_side(const uint8_t *registers, unsigned register_bits, const placement *place);
-
 // The exchange that leads to a deal other than the first.
 transform_exchange *exchange_before(const pass_steps *steps, unsigned number, transform_pass *kernel);
 

@@ -160,7 +160,6 @@ zkpoly_status enqueue_powers(gpu_device *device, gpu_kernel kernel, const field 
       .table = table,
       .entries = {high_entries(shape), low_entries(f, shape)},
       .shift = {shape->low_bits, 0},
-      .grid_bits = shape->grid_bits,
   };
   gpu_montgomery_words(f, arguments.scale, shape->scale);
   element square = shape->base;

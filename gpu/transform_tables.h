@@ -44,8 +44,7 @@ zkpoly_status acquire_circle_tree(gpu_device *device, const field *f, const tree
 typedef struct powers_shape {
   element base, scale;
   uint32_t bits, low_bits;
-  uint32_t grid_bits;   // as in power_table_arguments
-  uint32_t is_reversed; // whether a lone table is in bit-reversed order
+  uint64_t is_reversed; // whether a lone table is in bit-reversed order
 } powers_shape;
 
 // The most bits for which a root's powers are kept in one table.

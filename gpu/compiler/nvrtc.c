@@ -12,7 +12,7 @@
 
 // The kernels are tested with the toolkit's major version, and every driver that this build accepts can load its code.
 enum { MAJOR = CUDA_VERSION / 1000 };
-enum { FIRST_WITH_OWN_CACHE = 12090, MOST_HEADERS = 128, STACK_BYTES = 64 << 20 };
+enum { MOST_HEADERS = 128, STACK_BYTES = 64 << 20 };
 
 static void *open_library(void) {
   const char *named = secure_getenv("ZKPOLY_NVRTC"), *toolkit = secure_getenv("CUDA_HOME");
@@ -81,11 +81,9 @@ static nvrtcResult compile_program(const compilation *c) {
                                  "--device-int128",
                                  "--device-as-default-execution-space",
                                  "--disable-warnings",
-
                                  "--modify-stack-limit=false",
                                  "--no-cache"};
-  const int count = (int)(sizeof options / sizeof *options) - (c->compiler->version < FIRST_WITH_OWN_CACHE);
-  return c->compiler->compile(c->program, count, options);
+  return c->compiler->compile(c->program, (int)(sizeof options / sizeof *options), options);
 }
 
 static nvrtcResult fetch_image(compilation *c) {

@@ -22,8 +22,5 @@ DEVICE void power_table(const power_table_arguments &arguments) {
   const uint32_t entry = which ? number - arguments.entries[0] : number;
   if (entry >= arguments.entries[which]) return;
 
-  const uint32_t row = entry >> arguments.grid_bits;
-  const uint32_t exponent = arguments.grid_bits ? row * (entry - (row << arguments.grid_bits)) : entry;
-  f.store(static_cast<char *>(arguments.table) + uint64_t{number} * F::BYTES,
-          table_entry(f, arguments, which, exponent));
+  f.store(static_cast<char *>(arguments.table) + uint64_t{number} * F::BYTES, table_entry(f, arguments, which, entry));
 }

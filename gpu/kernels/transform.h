@@ -126,7 +126,6 @@ typedef struct power_table_arguments {
   field_constants field;
   void *table; // the two, one after the other
   uint32_t entries[2], shift[2];
-  uint32_t grid_bits;                  // if not 0, i stands for the product of that many of its low bits and the rest
   uint32_t scale[KERNEL_MAX_WORDS];    // of the first table only; this and the rest are in Montgomery form
   uint32_t squares[32 * KERNEL_WORDS]; // base^(2^k), one after the other; nothing may follow
 } power_table_arguments;
