@@ -10,6 +10,8 @@ enum {
   MOST_DIGIT = MOST_TILE_BITS - TENSOR_SLOT_BITS,
   USUAL_TILE_BITS = 9,
   MOST_MATRIX_BITS = 14,
+  LEAST_HALVED_SHARE = 7 << 10, // elements for each multiprocessor
+  MOST_HALVED_SHARE = 256 << 10,
   NEAR_BYTES = 1024,
   LARGEST_TILE_BYTES = 148 << 10,
   LEAST_ELEMENTS = 256 // for each multiprocessor
@@ -22,8 +24,7 @@ static const struct {
 } pass_costs[MOST_DIGIT + 1] = {
     [4] = {0.37, 0.55}, [5] = {0.43, 0.68}, [6] = {0.45, 0.70}, [7] = {0.62, 0.88}, [8] = {0.73, 1.0}};
 static const double prepaying_share = 0.08;
-// Each pass also takes as long to fill and drain the device as 1,000 more elements a multiprocessor would at a cost
-// of 1.
+// Filling and draining the device costs each pass as much as this many more elements a multiprocessor, at a cost of 1.
 static const double ramp_elements = 1000;
 
 // By the run of bytes that a tile keeps together in memory.
@@ -137,7 +138,7 @@ static tensor_pass with_passengers(const search *s, tensor_pass here, unsigned n
   return here;
 }
 
-// Tables get 64 MiB, or less where L2 is small, or else an eighth of a column. A twist takes an eighth of that room,
+// Tables get 64 MiB, or less where L2 is small, or else an eighth of a column. A twist takes a quarter of that room,
 // and a round's records up to three eighths.
 static search start_search(const gpu_device *device, const route_request *request) {
   search s = {.request = request, .places = {&request->input, &request->middle, &request->output}};
@@ -173,6 +174,17 @@ static tensor_route cheapest_route(const gpu_device *device, const route_request
   return found;
 }
 
+// A half should fill the device. Halves of the columns serve every pass, if they leave long runs in memory.
+static tensor_halves halves_for(const gpu_device *device, const route_request *request, const tensor_route *found) {
+  const uint64_t share = (request->columns << request->log_rows) / device->multiprocessors;
+  if (found->pass_count < 2 || share < LEAST_HALVED_SHARE || share > MOST_HALVED_SHARE) return HALVES_NONE;
+  bit_set tiles = 0;
+  for (unsigned i = 0; i < found->pass_count; i++) tiles |= found->passes[i].pass.tile;
+  const bool is_contiguous = request->output.row_pitch < request->output.column_pitch;
+  const uint64_t least = tiles >> FIRST_COLUMN_BIT || !is_contiguous ? 2 << TENSOR_MOST_PASSENGERS : 2;
+  return request->columns >= least ? HALVES_OF_COLUMNS : HALVES_OF_INDEX;
+}
+
 // In reversed order, neighbours in memory soon differ in their twiddles. The first pass and the last can leave the bits
 // of a slot unreversed in between, even in place, as long as their tiles hold both ends of the index.
 tensor_route choose_tensor_route(const gpu_device *device, route_request *request) {
@@ -182,10 +194,12 @@ tensor_route choose_tensor_route(const gpu_device *device, route_request *reques
     const bit_set low = bit_range(0, TENSOR_SLOT_BITS);
     request->middle.unreversed = (uint32_t)(low | low << (request->log_rows - TENSOR_SLOT_BITS));
     const tensor_route other = cheapest_route(device, request);
-    if (other.cost < found.cost)
+    if (other.cost < found.cost) {
       found = other;
-    else
+    } else {
       request->middle.unreversed = 0;
+    }
   }
+  found.halves = halves_for(device, request, &found);
   return found;
 }

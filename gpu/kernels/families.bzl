@@ -21,7 +21,7 @@ _FAMILIES = {
     "matrix": (_WIDTHS, _ALGEBRA + [_EARLY, "matrix*", "warp_rows.cuh"]),
     "pointwise": (_WIDTHS, _ALGEBRA + ["invert*", "pointwise*"]),
     "small": (_WIDTHS, [_EARLY, "small*"]),
-    "tensor": (["256"], [_EARLY, "tensor*"]),
+    "tensor": (["256"], [_EARLY, "tensor*", "warp_rows.cuh"]),
     "transform": (_WIDTHS, _ROUNDS + _TILES + ["transform*"]),
 }
 

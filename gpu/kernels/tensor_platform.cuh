@@ -19,20 +19,8 @@ DEVICE uint32_t opaque(uint32_t value) {
 DEVICE uint32_t warp_shuffle(uint32_t value, unsigned lane) { return __shfl_sync(~0u, value, lane); }
 // From a lane of the same four, by its number modulo four.
 DEVICE uint32_t quad_shuffle(uint32_t value, unsigned lane) { return __shfl_sync(~0u, value, lane, 4); }
-// The assembler would otherwise save a register by loading or computing a value again at every use.
-DEVICE uint32_t in_register(uint32_t value) { return __shfl_xor_sync(~0u, value, 0); }
 DEVICE unsigned lowest_set_bit(uint64_t x) { return __ffsll(x) - 1; }
 DEVICE uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t choice) { return __byte_perm(a, b, choice); }
-
-// The left operand of warp_byte_product, from shared memory. Lane r names row r's low packet, and lane 16 + r its high.
-DEVICE Packet<4> warp_load_rows(const char *packet) {
-  Packet<4> x;
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-               : "=r"(x.word[0]), "=r"(x.word[1]), "=r"(x.word[2]), "=r"(x.word[3])
-               : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(packet)))
-               : "memory");
-  return x;
-}
 
 // Adds 16 rows of 32 unsigned bytes times 8 columns of 32 signed bytes. The host's version spells out who holds what.
 DEVICE Packet<4> warp_byte_product(const Packet<4> &rows, uint32_t column_low, uint32_t column_high, Packet<4> sum) {
@@ -55,21 +43,11 @@ DEVICE uint32_t quad_shuffle(uint32_t value, unsigned lane) {
   return warp_shuffle(value, (thread_index() & 28) + lane % 4);
 }
 DEVICE uint32_t opaque(uint32_t value) { return value; }
-DEVICE uint32_t in_register(uint32_t value) { return value; }
 DEVICE unsigned lowest_set_bit(uint64_t x) { return __builtin_ctzll(x); }
 DEVICE uint32_t permute_bytes(uint32_t a, uint32_t b, uint32_t choice) {
   uint32_t chosen = 0;
   for (int i = 0; i < 4; i++) chosen |= (join_words(a, b) >> 8 * (choice >> 4 * i & 7) & 0xff) << 8 * i;
   return chosen;
-}
-
-DEVICE Packet<4> warp_load_rows(const char *packet) {
-  const Packet<4> named = load_packet<4>(packet);
-  const lane_words *lanes = warp_gather({{named.word[0], named.word[1], named.word[2], named.word[3]}});
-  const unsigned lane = thread_index() % 32;
-  Packet<4> x;
-  for (int i = 0; i < 4; i++) x.word[i] = lanes[8 * i + lane / 4].word[lane % 4];
-  return x;
 }
 
 // Lane 4 g + t holds words t and t + 4 of rows g and g + 8 and of column g, and those rows' sums 2 t and 2 t + 1.

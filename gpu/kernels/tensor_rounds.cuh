@@ -12,6 +12,7 @@
 #pragma once
 
 #include "gpu/kernels/tensor_access.cuh"
+#include "gpu/kernels/warp_rows.cuh"
 
 // One warp's work on groups of four slots. A lane has a limb of two elements of each, eight rows apart.
 struct TensorRounds {
@@ -20,7 +21,8 @@ struct TensorRounds {
   using Matrix = Words<8>; // a lane's part: for each of its digits, two words of the operand that gives it
 
   const unsigned lane = thread_index() % 32;
-  unsigned lane_below, to_load, to_store;
+  unsigned lane_below, to_store;
+  unsigned to_load;                    // lane r names row r's low packet, and lane 16 + r its high
   uint32_t negated_digits[4], bias[4]; // this lane's, of -p in signed digits and of the bias
   const char *record = nullptr;
   Matrix matrices[TENSOR_RECORD_MATRICES];

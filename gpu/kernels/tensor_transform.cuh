@@ -25,8 +25,7 @@ struct TensorTile {
            (frequency >> by.frequency_shift & by.frequency_mask);
   }
 
-  // As Multiword::times_known with two pieces, but a division short, since a round takes any bits. The result is below
-  // 3p.
+  // As Multiword::times_known with two pieces, but a division short: a round takes any bits, and these are below 3p.
   DEVICE Element times_power(const Element &x, const Power &power) const {
     Reduction<F::WORDS> sum;
     UNROLLED for (int i = 0; i < F::WORDS / 2; i++) {
@@ -74,8 +73,8 @@ struct TensorTile {
 
   DEVICE void look_ahead() const {
     const uint32_t later = block_index() + arguments.lookahead;
-    if (later < grid_blocks())
-      TileInMemory{arguments, arguments.source, corner_of(arguments, later), warp}.bring_to_l2();
+    if (later >= arguments.tiles) return;
+    TileInMemory{arguments, arguments.source, corner_of(arguments, later), warp}.bring_to_l2();
   }
 
   // Returns whether the last round has written the target.
@@ -118,7 +117,7 @@ struct TensorTile {
     TensorRounds rounds;
     uint32_t entries; // lane k has the number of round k's first record
     allow_next_launch();
-    await_previous_launch();
+    if (!arguments.trails) await_previous_launch();
     source.copy_in([&] {
       look_ahead();
       rounds.prepare(arguments);
@@ -139,7 +138,9 @@ struct TensorTile {
   }
 };
 
+// The extra block holds the next launch back until the one before has ended, so a launch overlaps only its neighbours.
 template <class F>
 DEVICE void tensor_transform(const tensor_transform_arguments &arguments) {
+  if (block_index() == arguments.tiles) return await_previous_launch();
   TensorTile<F>{arguments}.transform();
 }
