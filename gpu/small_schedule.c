@@ -122,7 +122,7 @@ static small_side side_of(const route_request *request, const small_transform_ar
 }
 
 static uint32_t *element_in(small_transform_arguments *pass, const field *f, size_t which) {
-  return pass->elements + which * f->element_bytes / sizeof(uint32_t);
+  return pass->elements + which * f->element_bytes / 4;
 }
 
 static small_transform_arguments describe_pass(const route_request *request, const small_pass *here,
@@ -207,8 +207,8 @@ static zkpoly_status create(gpu_device *device, const route_request *request, sc
                               .exponent_bits = request->stages,
                               .pass_count = found.pass_count,
                               .inverse = request->inverse};
-  for (unsigned i = 0; i < found.pass_count; i++)
-    planned->passes[i] = describe_pass(request, &found.passes[i], thread_bits);
+  planned->passes[0] = describe_pass(request, &found.passes[0], thread_bits);
+  if (found.pass_count == 2) planned->passes[1] = describe_pass(request, &found.passes[1], thread_bits);
   *created = &planned->base;
   TRY(gpu_kernel_load(device, f, heavy ? KERNEL_small_transform_heavy : KERNEL_small_transform_light, &planned->kernel,
                       error));

@@ -75,7 +75,7 @@ static round_bits bits_of(const layout *tile, const tensor_step *round) {
   round_bits bits = {0};
   for (unsigned i = TENSOR_SLOT_BITS; i < tile->count; i++) {
     const bool is_slot = has_bit(bit_range(round->top - 1U, 2), tile->bits[i]);
-    bit_list *list = is_slot ? &bits.slots : bits.groups.count < 2 ? &bits.groups : &bits.warps;
+    bit_list *other = bits.groups.count < 2 ? &bits.groups : &bits.warps, *list = is_slot ? &bits.slots : other;
     list->bits[list->count++] = tile->bits[i];
   }
   return bits;
@@ -208,7 +208,7 @@ void describe_tensor_pass(const route_request *request, const tensor_route *chos
   tensor_transform_arguments *arguments = &launch->arguments;
   layout tile = {.request = request, .pass = pass};
   launch->shared_bytes = lay_out(here, &tile);
-  launch->threads = 1U << (tile.count - TENSOR_SHARE_BITS);
+  launch->threads = (1U << tile.count) >> TENSOR_SHARE_BITS;
   arguments->tile_index = (uint32_t)pass->tile;
   arguments->tile_column = (uint32_t)(pass->tile >> FIRST_COLUMN_BIT);
   arguments->log_rows = (uint8_t)request->log_rows;
