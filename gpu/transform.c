@@ -100,10 +100,10 @@ static void move_middle_to_scratch(route_request *request) {
 }
 
 static zkpoly_status plan_way(gpu_device *device, const route_request *request, way *planned, zkpoly_error *error) {
-  static const schedule_kind *const root_kinds[] = {&small_schedules, &tensor_schedules, &general_schedules};
-  static const schedule_kind *const circle_kinds[] = {&general_schedules};
-  for (const schedule_kind *const *kind = request->circle ? circle_kinds : root_kinds; !planned->schedule; kind++) {
-    planned->kind = *kind;
+  static const schedule_kind *const kinds[] = {&small_schedules, &tensor_schedules, &general_schedules};
+  const size_t count = sizeof kinds / sizeof *kinds;
+  for (size_t i = request->circle ? count - 1 : 0; i < count && !planned->schedule; i++) {
+    planned->kind = kinds[i];
     TRY(planned->kind->create(device, request, &planned->schedule, error));
   }
   planned->columns = request->columns;

@@ -34,8 +34,7 @@ static zkpoly_status add_coset(gpu_device *device, const coset_plan *coset, cons
 static zkpoly_status run_launch(gpu_device *device, const general_schedule *planned, const transform_launch *launch,
                                 const transform_batch *batch, char *counters, void *stream, zkpoly_error *error) {
   transform_arguments arguments = launch->arguments;
-  for (unsigned which = 0; which < launch->pass_count; which++) {
-    transform_pass *pass = &arguments.passes[which];
+  for (transform_pass *pass = arguments.passes; pass <= &arguments.passes[launch->pass_count == 2]; pass++) {
     pass->source.base = pass->is_first ? batch->input : batch->middle;
     pass->target.base = pass->is_last ? batch->output : batch->middle;
     if (batch->shift) TRY(add_coset(device, &planned->coset, batch, pass, stream, error));
