@@ -54,13 +54,15 @@ static void trees_take_any_counts(void **state) {
   for (size_t k = 0; k < COUNT(backends); k++) {
     zkpoly_context *context = open_context(backends[k], ZKPOLY_CONTEXT_VERIFY);
     for (size_t i = 0; i < COUNT(cases); i++) {
-      // Jobs that pay to be started make the tree the cheapest way.
-      context->tune = (tuning){.job_cost = -1e9,
+      // A dear product makes the tree the cheapest way.
+      context->tune = (tuning){.term_cost = 1e15,
                                .tree_bytes = cases[i].tree_bytes ? cases[i].tree_bytes : 1 << 30,
                                .group_bytes = cases[i].group_bytes ? cases[i].group_bytes : 1 << 30};
       for (size_t j = 0; j < COUNT(fields); j++) {
         // The stand-in is slow, so it takes a third of the combinations.
         if (backends[k] == ZKPOLY_BACKEND_CUDA && (i + j) % 3) continue;
+        // Dear jobs favour one deep tree, and jobs that pay to be started favour many pieces.
+        context->tune.job_cost = (i + j) % 2 ? 1e9 : -1e9;
         zkpoly_plan_desc desc = {.operation = ZKPOLY_OP_EVALUATE,
                                  .field = fields[j],
                                  .flags = cases[i].flags,
