@@ -3,7 +3,7 @@
 #include "plugin/conformance/tests.h"
 #include "plugin/conformance/trial.h"
 
-enum { LEAST_LOG = 13, MOST_LOG = 24, MOST_COLUMN_BYTES = 64 << 20 };
+enum { LEAST_LOG = 13, MOST_LOG = 24, MOST_COLUMN_BYTES = 16 << 20 };
 enum { SHIFTED = 1, INTERLEAVED = 2, SOLUTIONS = 4 };
 enum { INVERSE = 1, REVERSED_INPUT = 2, REVERSED_OUTPUT = 4, IN_PLACE = 8, OPTIONS = 16 };
 
@@ -12,8 +12,9 @@ static void option_task(task *t) {
   const specimen *s = specimen_at(t->index / SOLUTIONS % WIDTH_SPECIMENS);
   const uint64_t solution = t->index % SOLUTIONS, log_length = MOST_LOG - t->index / SOLUTIONS / WIDTH_SPECIMENS;
   const uint64_t column_bytes = (uint64_t)s->reference.element_bytes << log_length;
-  if (!field_is_selected(s) || column_bytes > MOST_COLUMN_BYTES) return;
-  const uint64_t batch_size = 2 * column_bytes > MOST_COLUMN_BYTES ? 1 + solution / INTERLEAVED : 3;
+  // Moving the data takes the time, so only the narrowest field goes all the way.
+  if (!field_is_selected(s) || (column_bytes > MOST_COLUMN_BYTES && s->reference.element_bytes > 4)) return;
+  const uint64_t batch_size = column_bytes > MOST_COLUMN_BYTES ? 1 + solution / INTERLEAVED : 3;
   recipe r = recipe_sized(&t->dice, s, ZKPOLY_OP_NTT, 1ULL << log_length, batch_size);
   r.pattern = PATTERN_RANDOM;
   r.coset = solution & SHIFTED ? cosets[log_length % COUNT_OF(cosets)] : COSET_NONE;

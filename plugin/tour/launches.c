@@ -82,6 +82,15 @@ static CUresult note_launch(const CUlaunchConfig *config, CUfunction function, v
   return CUDA_SUCCESS;
 }
 
+static CUresult copy_nothing(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) {
+  (void)to, (void)from, (void)bytes, (void)stream;
+  return CUDA_SUCCESS;
+}
+
+static CUresult fill_nothing(CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream) {
+  return copy_nothing(to, value, bytes, stream);
+}
+
 void watch_launches(gpu_device *device) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
   PFN_cuGetProcAddress_v12000 find = (PFN_cuGetProcAddress_v12000)dlsym(library, "cuGetProcAddress_v2");
@@ -89,6 +98,8 @@ void watch_launches(gpu_device *device) {
   real = device->cuda;
   device->cuda.module_function = load_function;
   device->cuda.launch = note_launch;
+  device->cuda.copy = copy_nothing;
+  device->cuda.fill = fill_nothing;
 }
 
 void collect_traits(trait_list *list) { collecting = list; }

@@ -12,7 +12,7 @@ typedef struct trait_list {
   size_t count, room;
 } trait_list;
 
-// From now on the device runs no kernel.
+// From now on the device runs no kernel and moves no data.
 void watch_launches(gpu_device *device);
 // The calling thread's later launches add their traits here, each once. Null for nowhere.
 void collect_traits(trait_list *list);

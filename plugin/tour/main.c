@@ -15,7 +15,10 @@ static const char usage[] =
 
 static bool is_wanted[STOP_COUNT], only_lists, runs_all;
 static trait_list traits[STOP_COUNT];
+static uint64_t costs[STOP_COUNT]; // in words of data
 static unsigned current_card;
+
+enum { LEAST_COST = 1 << 13 };
 
 static void plan_stop(task *t) {
   const uint64_t stop = t->index * CARD_COUNT + current_card;
@@ -26,6 +29,9 @@ static void plan_stop(task *t) {
   collect_traits(&traits[stop]);
   if (trial_open(&planned, t, &p, a)) trial_execute(&planned);
   collect_traits(NULL);
+  costs[stop] = LEAST_COST;
+  for (operand role = INPUT; role < OPERAND_COUNT; role++)
+    costs[stop] += planned.buffers[role].bytes / sizeof(uint32_t);
   trial_close(&planned);
   problem_free(&p);
 }
@@ -56,22 +62,24 @@ static void on_each_card(task_body body) {
   }
 }
 
-// Those that add the most come first, so that few are needed.
+// Those that add the most for their size come first, so that few are needed.
 static void choose(void **state) {
   (void)state;
   suite.effort = EFFORT_QUICK;
   on_each_card(plan_stop);
   unsigned chosen = 0;
-  for (size_t least = 1024; least; least /= 2) {
+  uint64_t words = 0;
+  for (uint64_t price = 8; price < UINT32_MAX; price += price / 2) {
     for (unsigned stop = 0; stop < STOP_COUNT; stop++) {
-      if (new_traits(&traits[stop], false) < least) continue;
+      if (new_traits(&traits[stop], false) * price < costs[stop]) continue;
       new_traits(&traits[stop], true);
       is_wanted[stop] = true;
       chosen++;
+      words += costs[stop] - LEAST_COST;
       if (only_lists) print_message("stop %u\n", stop);
     }
   }
-  print_message("%u stops reach %u kernels\n", chosen, launched_kernels());
+  print_message("%u stops with %ju words of data reach %u kernels\n", chosen, (uintmax_t)words, launched_kernels());
   assert_int_equal(report_unreached_kernels(), 0);
 }
 
