@@ -10,7 +10,7 @@ enum {
   MOST_DIGIT = MOST_TILE_BITS - TENSOR_SLOT_BITS,
   USUAL_TILE_BITS = 9,
   MOST_MATRIX_BITS = 14,
-  LEAST_HALVED_SHARE = 7 << 10, // elements for each multiprocessor
+  LEAST_HALVED_SHARE = 24 << 10, // elements for each multiprocessor
   MOST_HALVED_SHARE = 256 << 10,
   NEAR_BYTES = 1024,
   LARGEST_TILE_BYTES = 148 << 10,
@@ -174,7 +174,8 @@ static tensor_route cheapest_route(const gpu_device *device, const route_request
   return found;
 }
 
-// A half should fill the device. Halves of the columns serve every pass, if they leave long runs in memory.
+// A half should fill the device several times. Halves of the columns serve every pass, if they leave long runs in
+// memory.
 static tensor_halves halves_for(const gpu_device *device, const route_request *request, const tensor_route *found) {
   const uint64_t share = (request->columns << request->log_rows) / device->multiprocessors;
   if (found->pass_count < 2 || share < LEAST_HALVED_SHARE || share > MOST_HALVED_SHARE) return HALVES_NONE;

@@ -11,7 +11,7 @@
 
 enum {
   TABLE_ALIGNMENT = 256,
-  LOOKAHEAD_PERCENT = 15 // of the resident blocks; at a half, lines leave L2 before they are used
+  LOOKAHEAD_THREADS = 77 // of a multiprocessor's 512; at half of them, lines leave L2 before they are used
 };
 
 // The transform with a coset or without. A step has a table of the context's, or else one in the workspace.
@@ -28,7 +28,6 @@ typedef struct tensor_schedule {
   gpu_kernel kernel, tables_kernel;
   tensor_halves halves;
   unsigned pass_count, shift_bits, table_blocks;
-  unsigned resident_blocks[TENSOR_MOST_PASSES];
   tensor_tables_arguments coset; // without the workspace and the shift
   variant plain, shifted;
   tensor_launch launches[];
@@ -100,8 +99,6 @@ static zkpoly_status create(gpu_device *device, const route_request *given, sche
     *plain = *shifted = common;
     describe_tensor_pass(request, &chosen, &planned->plain.all, number, plain);
     describe_tensor_pass(request, &chosen, &planned->shifted.all, number, shifted);
-    TRY(gpu_resident_blocks(device, planned->kernel, plain->threads, plain->shared_bytes,
-                            &planned->resident_blocks[number], error));
   }
   element roots[ZKPOLY_MAX_LOG_LENGTH + 1];
   roots_by_order(request, roots);
@@ -157,7 +154,7 @@ static zkpoly_status run_pass(gpu_device *device, const tensor_schedule *planned
   give_tables(v, number, batch->workspace, &arguments);
   arguments.source.base = number ? batch->middle : batch->input;
   arguments.target.base = arguments.is_last ? batch->output : batch->middle;
-  arguments.lookahead = planned->resident_blocks[number] * LOOKAHEAD_PERCENT / 100;
+  arguments.lookahead = device->multiprocessors * LOOKAHEAD_THREADS / launch->threads;
   uint64_t columns = first_columns(planned, batch->columns);
   const bool has_more_columns = columns < batch->columns;
   arguments.trails = has_more_columns ? number > 0 : launch->is_halved && number % 2;

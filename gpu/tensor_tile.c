@@ -130,7 +130,8 @@ static tensor_reach describe_reach(const layout *tile, const placement *place, c
   }
   for (unsigned k = 0; k < 4; k++) {
     reach.slot_pitch[k] = pitch_at(place, bits_at(&bits->slots, k));
-    reach.step[k] = pitch_at(place, bits_at(&bits->groups, k + 1)) - pitch_at(place, bits_at(&bits->groups, k));
+    reach.step[k] =
+        (int64_t)(pitch_at(place, bits_at(&bits->groups, k + 1)) - pitch_at(place, bits_at(&bits->groups, k)));
   }
   for (unsigned k = 0; k < 1U << bits->warps.count; k++)
     reach.warp_pitch[k] = pitch_at(place, bits_at(&bits->warps, k));

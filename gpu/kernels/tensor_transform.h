@@ -67,7 +67,9 @@ typedef struct tensor_copy {
 
 // Where a slot's rows are neighbours in the target, the last round can write them there.
 typedef struct tensor_reach {
-  uint64_t slot_pitch[4], step[4], warp_pitch[TENSOR_MOST_WARPS];
+  uint64_t slot_pitch[4];
+  int64_t step[4];
+  uint64_t warp_pitch[TENSOR_MOST_WARPS];
   uint32_t is_direct;
 } tensor_reach;
 
