@@ -80,12 +80,16 @@ static small_pass choose_pass(const route_request *request, unsigned low, unsign
 // It has no passes if two are too few. An even cut saves waiting, and little scatter saves a busy device's bandwidth.
 static small_route choose_small_route(const route_request *request, unsigned tile_bits, uint64_t share) {
   const unsigned stages = request->stages;
-  if (stages <= tile_bits) return (small_route){1, {choose_pass(request, 0, stages, tile_bits)}};
   small_route best = {0};
+  if (stages <= tile_bits) {
+    best.passes[best.pass_count++] = choose_pass(request, 0, stages, tile_bits);
+    return best;
+  }
   uint64_t least = UINT64_MAX;
   for (unsigned cut = stages - tile_bits; cut <= tile_bits; cut++) {
-    const small_route found = {2,
-                               {choose_pass(request, cut, stages, tile_bits), choose_pass(request, 0, cut, tile_bits)}};
+    small_route found = {0};
+    found.passes[found.pass_count++] = choose_pass(request, cut, stages, tile_bits);
+    found.passes[found.pass_count++] = choose_pass(request, 0, cut, tile_bits);
     const uint64_t cost = (found.passes[0].scatter + found.passes[1].scatter) * share * request->field->element_bytes +
                           larger(cut, stages - cut) * STAGE_BYTES;
     if (cost < least) least = cost, best = found;

@@ -33,7 +33,24 @@ static void small_jobs(void **state) {
   run_small_trials("bw6_761", 132, 11, KERNEL_small_transform_light);
 }
 
+// A wide field takes the heavy kernel only for columns that are too long for two light passes.
+static void long_wide_column(void **state) {
+  (void)state;
+  enum { LOG_ROWS = 17, ROWS = 1 << LOG_ROWS };
+  const field f = field_of((zkpoly_field_desc){.name = "bn254"});
+  trial t = {.work = {.kind = JOB_INVERSE, .field = &f, .rows = ROWS, .input_rows = ROWS, .columns = 1}};
+  t.work.root = field_root(&f, LOG_ROWS);
+  t.work.a = t.work.out = (job_view){.row_stride = 1, .column_stride = ROWS, .degree = 1};
+  t.ratio.part[0] = element_from_integer(&f, 5);
+  uint64_t seed = 1;
+  const opened device = open_device(99, 132, 51200);
+  run_trial(device.gpu, &seed, &t);
+  const bool was_loaded = gpu_of(device.gpu)->kernels[f.width][KERNEL_small_transform_heavy];
+  close_device(device);
+  assert_true(was_loaded);
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(small_jobs)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(small_jobs), cmocka_unit_test(long_wide_column)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
