@@ -101,11 +101,17 @@ typedef struct footprint {
   int64_t device, heap;
 } footprint;
 
+// What a thread frees counts as used while malloc keeps it for that thread, so this gets one of its own.
+static void trim(unsigned index, void *context) {
+  (void)index;
+  CHECK(host.api->context_trim(context, NULL) == ZKPOLY_OK);
+}
+
 static footprint cycle_until(soak *s, uint64_t first, uint64_t end) {
   s->next = first;
   s->end = end;
   on_threads(LOADERS + CYCLERS, take_part, s);
-  CHECK(host.api->context_trim(s->lasting, NULL) == ZKPOLY_OK);
+  on_threads(1, trim, s->lasting);
   size_t unused = 0, total = 0;
   if (host.primary) {
     CUcontext popped = NULL;
