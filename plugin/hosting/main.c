@@ -1,6 +1,7 @@
 // Tests the library that ZKPOLY_LIBRARY names as a guest in a process with threads, children and CUDA of its own.
 #include <cmocka.h>
 #include <getopt.h>
+#include <malloc.h>
 #include <unistd.h>
 #include <zkpoly_loader.h>
 
@@ -50,6 +51,8 @@ int main(int count, char **arguments) {
     (void)fputs(usage, stderr);
     return 2;
   }
+  // Each further arena adds 2 KB to the heap, at no set time, which is too much beside a short soak's allowance.
+  if (!host.real_gpu) (void)mallopt(M_ARENA_MAX, 1);
   (void)setvbuf(stdout, NULL, _IOLBF, 0);
   zkpoly_error error;
   host.api = zkpoly_load(&error);
