@@ -106,8 +106,9 @@ static zkpoly_status add_opening_twist(builder *b, const route_pass *pass, const
 static zkpoly_status add_circle_tree(builder *b, transform_arguments *arguments, transform_pass *kernel,
                                      zkpoly_error *error) {
   const route_request *request = b->request;
-  const uint32_t reciprocal = (uint32_t)(only_bit(CIRCLE_LOG_ORDER - request->log_rows) % CIRCLE_MODULUS);
-  arguments->circle_inverse_scale = request->inverse ? 2 * reciprocal : 0;
+  arguments->circle_is_inverse = request->inverse;
+  const circle_point quarter_turn = circle_power(request->circle->step, only_bit(request->log_rows) / 8);
+  arguments->circle_negation = quarter_turn.y == 1 ? 0 : 2 * CIRCLE_MODULUS;
   void *table = NULL;
   TRY(acquire_circle_tree(b->device, b->field, &(tree_shape){*request->circle, request->inverse}, &table, error));
   b->schedule->tables[b->schedule->table_count++] = table;

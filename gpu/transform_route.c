@@ -88,13 +88,15 @@ static bool needs_exchange(const search *s, bit_set digit, bit_set round, unsign
   return (round & near) || (passengers && count_bits(last_two_rounds | near) + passengers > s->tile_bits);
 }
 
-// An exchange after two whole rounds stays within each warp, and counts as half.
+// An exchange after two whole rounds stays within each warp, and hides behind other warps' work: half of
+// it for 31 bits, and all for 64.
 static double count_exchanges(const search *s, bit_set digit, unsigned from, unsigned to) {
   const unsigned stages = count_bits(digit), rounds = rounds_for(s, stages);
   const unsigned passengers = rounds * s->register_bits - stages;
+  const double share = s->request->field->element_bytes == 8 ? 0 : 0.5;
   const bool loading = needs_exchange(s, digit, digit & ~(digit >> s->register_bits), from);
   const bool storing = needs_exchange(s, digit, digit & ~(digit << (s->register_bits - passengers)), to);
-  return (double)larger(rounds, 1) - 1 + loading + storing * (stages == 2 * s->register_bits ? 0.5 : 1);
+  return (double)larger(rounds, 1) - 1 + loading + storing * (stages == 2 * s->register_bits ? share : 1);
 }
 
 void roots_by_order(const route_request *request, element *roots) {
@@ -218,6 +220,10 @@ route choose_route(const gpu_device *device, const route_request *request, unsig
     const double cost = cheapest_route(&s, &candidate) * (1 + 0.025 * abs((int)s.tile_bits - (int)best_tile_bits));
     if (cost < least) least = cost, best = candidate;
   }
+  // Goldilocks' registers leave room for few warps, so one pass over whole columns overlaps better in more blocks.
+  const bool is_alone = best.pass_count == 1 && request->field->width == WIDTH_GOLDILOCKS &&
+                        request->input.row_pitch < request->input.column_pitch;
+  const unsigned lone_tile_bits = (unsigned)smaller(best.tile_bits, best_tile_bits - is_alone);
   // Two passes need tiles of one size to share a launch. Any other's can be smaller than the route's largest.
   const unsigned pair = request->middle.reversed ? 0 : best.pass_count - 2;
   const bool fuses = best.pass_count > 1 && could_fuse(&s, &best.passes[pair + request->middle.reversed]);
@@ -226,7 +232,7 @@ route choose_route(const gpu_device *device, const route_request *request, unsig
   }
   for (unsigned i = 0; i < best.pass_count; i++) {
     const bool fused = fuses && (i == pair || i == pair + 1);
-    fill_tile(&s, &best.passes[i], fused ? best.tile_bits : (unsigned)smaller(best.tile_bits, best_tile_bits), fused);
+    fill_tile(&s, &best.passes[i], fused ? best.tile_bits : lone_tile_bits, fused);
   }
   return best;
 }

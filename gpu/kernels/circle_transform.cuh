@@ -11,6 +11,7 @@
 struct CircleNetwork {
   using Element = Field31::Element;
   static constexpr int BITS = REGISTER_BITS<Field31>;
+  static constexpr bool ASKS_EARLY = false;
 
   const transform_arguments &arguments;
   const Rounds<Field31> rounds;
@@ -23,31 +24,38 @@ struct CircleNetwork {
     return rounds.settle({{high + (low >> 1)}});
   }
 
-  // The stage that is `Depth` below the node, on the registers that start at x and lie `Spacing` apart.
-  template <bool Inverse, int Stages, int Depth, int Spacing = 1 << (BITS - Stages)>
+  // The stage that is `Depth` below the node, on the registers that start at x and lie `Spacing` apart. Where the layer
+  // before has twiddles (u, v), the last has (-v, v, u, -u) or their negatives: with `Derived` it reads only those two.
+  template <bool Inverse, int Stages, int Depth, bool Derived, int Spacing = 1 << (BITS - Stages)>
   DEVICE void stage(Element *x, const uint32_t *tree, uint32_t node) const {
-    using Twiddles = Words<1 << (Depth < 2 ? Depth : 2)>;
-    constexpr int PACKET = Twiddles::PACKET, HALF = Inverse ? 1 << Depth : 1 << (Stages - 1 - Depth);
+    constexpr int READ_DEPTH = Depth - Derived, PACKET = 1 << (READ_DEPTH < 2 ? READ_DEPTH : 2);
+    constexpr int HALF = Inverse ? 1 << Depth : 1 << (Stages - 1 - Depth);
     const Field31 &f = rounds.f;
-    Twiddles twiddles;
+    Words<PACKET> read;
     UNROLLED for (int k = 0; k < 1 << Depth; k++) {
-      if (k % PACKET == 0) twiddles = Twiddles::template gather<PACKET, Cache::ReadOnly>(tree + (node << Depth) + k, 0);
+      const uint32_t *entry = tree + (node << READ_DEPTH) + (k >> Derived);
+      if (k % (PACKET << Derived) == 0) read = Words<PACKET>::template gather<PACKET, Cache::ReadOnly>(entry, 0);
+      const uint32_t twiddle =
+          Derived ? read.word[(k / 2 ^ 1) % PACKET] ^ arguments.circle_negation : read.word[k % PACKET];
+      const bool negated = Derived && (k + 1) % 4 < 2;
       UNROLLED for (int i = 0; i < 1 << (Stages - 1 - Depth); i++) {
         const int first = Inverse ? 2 * HALF * i + reversed_number(k, Depth) : 2 * HALF * k + i;
         Element &a = x[first * Spacing], &b = x[(first + HALF) * Spacing];
-        const Element other = Inverse ? b : times(b, twiddles.word[k % PACKET]), difference = f.subtract(a, other);
-        a = f.add(a, other);
-        b = Inverse ? times(difference, twiddles.word[k % PACKET]) : difference;
+        const Element other = Inverse ? b : times(b, twiddle), sum = f.add(a, other);
+        const Element difference = Inverse && negated ? f.subtract(other, a) : f.subtract(a, other);
+        a = !Inverse && negated ? difference : sum;
+        b = Inverse ? times(difference, twiddle) : negated ? sum : difference;
       }
     }
   }
 
-  template <bool Inverse, int Stages, int Depth = 0>
+  template <bool Inverse, int Stages, bool DerivesLast, int Depth = 0>
   DEVICE void stages_below(Element *x, const uint32_t *tree, uint32_t node) const {
     if constexpr (Depth < Stages) {
-      if (!Inverse) stage<Inverse, Stages, Depth>(x, tree, node);
-      stages_below<Inverse, Stages, Depth + 1>(x, tree, node);
-      if (Inverse) stage<Inverse, Stages, Depth>(x, tree, node);
+      constexpr bool DERIVED = DerivesLast && Depth == Stages - 1;
+      if (!Inverse) stage<Inverse, Stages, Depth, DERIVED>(x, tree, node);
+      stages_below<Inverse, Stages, DerivesLast, Depth + 1>(x, tree, node);
+      if (Inverse) stage<Inverse, Stages, Depth, DERIVED>(x, tree, node);
     }
   }
 
@@ -56,13 +64,18 @@ struct CircleNetwork {
   DEVICE void round(Registers<Field31> &x, const transform_exchange &before, uint32_t index) const {
     if constexpr (Stages > 0) {
       if (before.stages < Stages) return round<Inverse, Stages - 1>(x, before, index);
+      const uint32_t *tree = static_cast<const uint32_t *>(before.twiddles);
       const unsigned lowest = before.register_bit[BITS - Stages];
       UNROLLED for (int j = 0; j < 1 << (BITS - Stages); j++) {
         uint32_t own = index;
         UNROLLED for (int bit = 0; bit < BITS - Stages; bit++) own |= index_bit(j >> bit & 1, before.register_bit[bit]);
         const uint32_t node = Inverse ? reversed_word(2 * own + 1) >> (31 - lowest)
                                       : (1u << arguments.log_rows | own) >> (lowest + Stages);
-        stages_below<Inverse, Stages>(x + j, static_cast<const uint32_t *>(before.twiddles), node);
+        if constexpr (Stages == BITS) {
+          if (lowest == (Inverse ? arguments.log_rows - BITS : 0))
+            return stages_below<Inverse, BITS, true>(x, tree, node);
+        }
+        stages_below<Inverse, Stages, false>(x + j, tree, node);
       }
     }
   }
@@ -72,7 +85,7 @@ struct CircleNetwork {
     ROLLED for (unsigned number = EXCHANGE_BEFORE_ROUND; number < work.pass.exchange_count; number++) {
       const transform_exchange &before = work.pass.exchanges[number];
       if (before.wait_to_read) work.exchange(number, x);
-      if (arguments.circle_inverse_scale) {
+      if (arguments.circle_is_inverse) {
         round<true>(x, before, work.index(number));
       } else {
         round<false>(x, before, work.index(number));
@@ -81,8 +94,10 @@ struct CircleNetwork {
   }
 
   DEVICE void finish(const TileWork<Field31> &, Registers<Field31> &x) const {
-    if (!arguments.circle_inverse_scale) return;
-    UNROLLED for (Element &value : x) value = times(value, arguments.circle_inverse_scale);
+    if (!arguments.circle_is_inverse) return;
+    UNROLLED for (Element &value : x) { // dividing by a power of two rotates the 31 bits
+      value = {{funnel_left(2 * value.word[0], value.word[0], 31 - arguments.log_rows) & 0x7fffffff}};
+    }
   }
 };
 

@@ -7,6 +7,7 @@
 template <class F>
 struct RootNetwork {
   static constexpr int FULL = REGISTER_BITS<F>;
+  static constexpr bool ASKS_EARLY = F::BYTES == 4;
 
   const Rounds<F> rounds;
 

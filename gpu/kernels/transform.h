@@ -116,7 +116,8 @@ typedef struct transform_arguments {
   uint32_t phase_mask; // a tile starts as many columns early as clears these bits of its target's address
   transform_fold fold;
   uint32_t first_slot;
-  uint32_t circle_inverse_scale; // 2 / rows, or 0 for a forward circle FFT
+  uint32_t circle_is_inverse;
+  uint32_t circle_negation; // 0, or 2 p: whichever makes the last layer's twiddles by exclusive or
   uint32_t group_bits, column_shift, log_rows;
   transform_pass passes[2];
 } transform_arguments;

@@ -31,7 +31,7 @@ struct TileWork {
 };
 
 // Late tickets keep neighbouring tiles close in time, which memory rewards. Only the quickest tiles gain from asking
-// early enough to hide the answer's delay.
+// early enough to hide the answer's delay, and only if the network leaves a register for it: its ASKS_EARLY says so.
 template <class F, int Which, class Network>
 DEVICE void transform_tile(const transform_arguments &arguments, const Network &network, Board &board, uint32_t turn) {
   const transform_pass &pass = arguments.passes[Which];
@@ -44,12 +44,12 @@ DEVICE void transform_tile(const transform_arguments &arguments, const Network &
   if (Which == 1 && tile.ahead) prefetch_line(tile.ahead + thread_index() * 128);
   if (Which == 0 && pass.is_first) network.rounds.admit(x);
   network.template transform<Which>(work, x);
-  uint32_t ticket = TRANSFORM_FUSES(F::BYTES) ? work.next_ticket() : 0;
+  uint32_t ticket = Network::ASKS_EARLY ? work.next_ticket() : 0;
   if (pass.exchanges[EXCHANGE_BEFORE_STORE].wait_to_read) work.exchange(EXCHANGE_BEFORE_STORE, x);
   if (pass.is_last) network.finish(work, x);
   // What a second pass writes should make room in L2 for the first.
   store_tile<F, Which ? Cache::EvictFirst : Cache::SkipL1>(arguments, pass, map, tile, x);
-  if (!TRANSFORM_FUSES(F::BYTES)) ticket = work.next_ticket();
+  if (!Network::ASKS_EARLY) ticket = work.next_ticket();
   announce_tile<F::BYTES>(arguments, ticket, board.tiles[!turn]);
 }
 
