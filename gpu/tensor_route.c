@@ -10,8 +10,6 @@ enum {
   MOST_DIGIT = MOST_TILE_BITS - TENSOR_SLOT_BITS,
   USUAL_TILE_BITS = 9,
   MOST_MATRIX_BITS = 14,
-  LEAST_HALVED_SHARE = 24 << 10, // elements for each multiprocessor
-  MOST_HALVED_SHARE = 256 << 10,
   NEAR_BYTES = 1024,
   LARGEST_TILE_BYTES = 148 << 10,
   LEAST_ELEMENTS = 256 // for each multiprocessor
@@ -174,18 +172,6 @@ static tensor_route cheapest_route(const gpu_device *device, const route_request
   return found;
 }
 
-// A half should fill the device several times. Halves of the columns serve every pass, if they leave long runs in
-// memory.
-static tensor_halves halves_for(const gpu_device *device, const route_request *request, const tensor_route *found) {
-  const uint64_t share = (request->columns << request->log_rows) / device->multiprocessors;
-  if (found->pass_count < 2 || share < LEAST_HALVED_SHARE || share > MOST_HALVED_SHARE) return HALVES_NONE;
-  bit_set tiles = 0;
-  for (unsigned i = 0; i < found->pass_count; i++) tiles |= found->passes[i].pass.tile;
-  const bool is_contiguous = request->output.row_pitch < request->output.column_pitch;
-  const uint64_t least = tiles >> FIRST_COLUMN_BIT || !is_contiguous ? 2 << TENSOR_MOST_PASSENGERS : 2;
-  return request->columns >= least ? HALVES_OF_COLUMNS : HALVES_OF_INDEX;
-}
-
 // In reversed order, neighbours in memory soon differ in their twiddles. The first pass and the last can leave the bits
 // of a slot unreversed in between, even in place, as long as their tiles hold both ends of the index.
 tensor_route choose_tensor_route(const gpu_device *device, route_request *request) {
@@ -201,6 +187,5 @@ tensor_route choose_tensor_route(const gpu_device *device, route_request *reques
       request->middle.unreversed = 0;
     }
   }
-  found.halves = halves_for(device, request, &found);
   return found;
 }

@@ -17,11 +17,7 @@ typedef struct tensor_pass {
   uint8_t passengers[TENSOR_MOST_PASSENGERS]; // the tile's bits outside the digit, in the order of shared memory
 } tensor_pass;
 
-// A pass may run as two launches, so that each half of the next can start while the other half still runs.
-typedef enum tensor_halves { HALVES_NONE, HALVES_OF_COLUMNS, HALVES_OF_INDEX } tensor_halves;
-
 typedef struct tensor_route {
-  tensor_halves halves;
   double cost;
   unsigned pass_count;
   tensor_pass passes[TENSOR_MOST_PASSES + 1]; // and zeros after them

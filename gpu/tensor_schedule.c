@@ -26,7 +26,6 @@ typedef struct tensor_schedule {
   schedule base;
   const field *field;
   gpu_kernel kernel, tables_kernel;
-  tensor_halves halves;
   unsigned pass_count, shift_bits, table_blocks;
   tensor_tables_arguments coset; // without the workspace and the shift
   variant plain, shifted;
@@ -82,7 +81,6 @@ static zkpoly_status create(gpu_device *device, const route_request *given, sche
   *created = &planned->base;
   planned->base.is_one_pass = chosen.pass_count == 1;
   planned->field = f;
-  planned->halves = chosen.halves;
   planned->pass_count = chosen.pass_count;
   planned->shift_bits = request->stages;
   planned->plain.all = plain_steps(request, &chosen);
@@ -141,12 +139,6 @@ static void give_tables(const variant *v, unsigned number, const char *workspace
   }
 }
 
-// The columns of the first half: whole tiles if there are several in each.
-static uint64_t first_columns(const tensor_schedule *planned, uint64_t columns) {
-  const uint64_t unit = columns >= 2 << TENSOR_MOST_PASSENGERS ? 1 << TENSOR_MOST_PASSENGERS : 1;
-  return planned->halves == HALVES_OF_COLUMNS ? round_up(divide_up(columns, 2), unit) : columns;
-}
-
 static zkpoly_status run_pass(gpu_device *device, const tensor_schedule *planned, const variant *v, unsigned number,
                               const transform_batch *batch, void *stream, zkpoly_error *error) {
   const tensor_launch *launch = &v->launches[number];
@@ -155,26 +147,12 @@ static zkpoly_status run_pass(gpu_device *device, const tensor_schedule *planned
   arguments.source.base = number ? batch->middle : batch->input;
   arguments.target.base = arguments.is_last ? batch->output : batch->middle;
   arguments.lookahead = device->multiprocessors * LOOKAHEAD_THREADS / launch->threads;
-  uint64_t columns = first_columns(planned, batch->columns);
-  const bool has_more_columns = columns < batch->columns;
-  arguments.trails = has_more_columns ? number > 0 : launch->is_halved && number % 2;
-  for (unsigned half = 0; half <= (has_more_columns || launch->is_halved); half++) {
-    arguments.last_column = (uint32_t)(columns - 1);
-    arguments.column_groups = (uint32_t)divide_up(columns, only_bit(arguments.column_shift));
-    arguments.reciprocal = UINT64_MAX / arguments.column_groups;
-    arguments.tiles = arguments.column_groups << (launch->outer_bits - launch->is_halved);
-    TRY(gpu_launch_as(device, planned->kernel, GPU_LAUNCH_EARLY, arguments.tiles + 1, launch->threads,
-                      launch->shared_bytes, &arguments, stream, error));
-    arguments.trails = true;
-    if (has_more_columns) {
-      arguments.source.base += columns * arguments.source.column_pitch;
-      arguments.target.base += columns * arguments.target.column_pitch;
-      columns = batch->columns - columns;
-    } else {
-      arguments.first_tile = arguments.tiles;
-    }
-  }
-  return ZKPOLY_OK;
+  arguments.last_column = (uint32_t)(batch->columns - 1);
+  arguments.column_groups = (uint32_t)divide_up(batch->columns, only_bit(arguments.column_shift));
+  arguments.reciprocal = UINT64_MAX / arguments.column_groups;
+  arguments.tiles = arguments.column_groups << launch->outer_bits;
+  return gpu_launch_as(device, planned->kernel, GPU_LAUNCH_EARLY, arguments.tiles, launch->threads,
+                       launch->shared_bytes, &arguments, stream, error);
 }
 
 static zkpoly_status run(gpu_device *device, const schedule *self, const transform_batch *batch, void *stream,

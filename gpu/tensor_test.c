@@ -76,11 +76,9 @@ static void tensor_routes(void **state) {
   const field f = field_of((zkpoly_field_desc){.name = "bls12_381"});
   const tensor_route taken = run_on_tensor_cores(&f, JOB_INVERSE, 17, 1, INPUT_RANDOM, 4096);
   const tensor_pass *last = &taken.passes[taken.pass_count - 1];
-  assert_int_equal(taken.halves, HALVES_OF_INDEX);
   assert_true(last[-1].is_prepaid);
   assert_true(last->paid_bits && last->paid_bits + last->pass.stages < 17);
   assert_int_equal(run_on_tensor_cores(&f, JOB_FORWARD, 14, 1, INPUT_RANDOM, 4096).passes[0].pass.stages, 8);
-  assert_int_equal(run_on_tensor_cores(&f, JOB_FORWARD, 9, 131, INPUT_RANDOM, 51200).halves, HALVES_OF_COLUMNS);
   for (unsigned digit = 4; digit <= 7; digit++) {
     assert_int_equal(run_on_tensor_cores(&f, JOB_FORWARD, digit, 31, INPUT_RANDOM, 51200).pass_count, 1);
   }

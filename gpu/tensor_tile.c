@@ -171,35 +171,16 @@ static tensor_side describe_side(const layout *tile, const placement *place, con
                        .copy = describe_copy(tile, place, &bits->warps)};
 }
 
-// An index bit that neither tile of a pair of passes has, and that leaves their runs in memory longest; or none. Two
-// passes alone may be reordering in place, where the second's halves overwrite both of the first's.
-static bit_set halving_bit(const route_request *request, const tensor_route *chosen, unsigned number) {
-  if (chosen->pass_count <= 2 || (number | 1) >= chosen->pass_count) return 0;
-  const route_pass *first = &chosen->passes[number & ~1U].pass, *second = &chosen->passes[number | 1].pass;
-  bit_set found = 0;
-  uint64_t farthest = 0;
-  for (bit_set left = bit_range(0, request->stages) & ~first->tile & ~second->tile; left; left &= left - 1) {
-    const unsigned bit = lowest_bit(left);
-    const uint64_t pitch =
-        smaller(smaller(bit_pitch(first->source, bit), bit_pitch(first->target, bit)), bit_pitch(second->target, bit));
-    if (pitch > farthest) farthest = pitch, found = only_bit(bit);
-  }
-  return found;
-}
-
-// Blocks walk through the target in order, but those that read the same short input are neighbours, and the bit that
-// halves them comes last.
-static void number_tiles(const route_request *request, const route_pass *pass, bit_set halving, tensor_launch *launch) {
+// Blocks walk through the target in order, but those that read the same short input are neighbours.
+static void number_tiles(const route_request *request, const route_pass *pass, tensor_launch *launch) {
   tensor_transform_arguments *arguments = &launch->arguments;
-  const bit_set outside = bit_range(0, request->log_rows) & ~pass->tile & ~halving;
+  const bit_set outside = bit_range(0, request->log_rows) & ~pass->tile;
   const bit_set distinct = outside & bit_range(0, pass->source->index_bits);
   arguments->column_shift = (uint8_t)count_bits(pass->tile >> FIRST_COLUMN_BIT);
   const uint64_t next_column = bit_pitch(pass->target, FIRST_COLUMN_BIT + arguments->column_shift);
   const unsigned repeats = list_by_pitch(pass->target, outside & ~distinct, arguments->outer_bit);
   arguments->group_bits = (uint8_t)(repeats + count_bits(bits_within(pass->target, distinct, next_column)));
   launch->outer_bits = repeats + list_by_pitch(pass->target, distinct, arguments->outer_bit + repeats);
-  launch->is_halved = halving;
-  if (halving) arguments->outer_bit[launch->outer_bits++] = (uint8_t)lowest_bit(halving);
 }
 
 void describe_tensor_pass(const route_request *request, const tensor_route *chosen, const tensor_steps *all,
@@ -215,7 +196,7 @@ void describe_tensor_pass(const route_request *request, const tensor_route *chos
   arguments->log_rows = (uint8_t)request->log_rows;
   arguments->is_last = !pass->low;
   arguments->backwards = number % 2;
-  number_tiles(request, pass, chosen->halves == HALVES_OF_INDEX ? halving_bit(request, chosen, number) : 0, launch);
+  number_tiles(request, pass, launch);
 
   round_bits bits = {0};
   for (const tensor_step *action = all->steps; action < all->steps + all->count; action++) {

@@ -8,7 +8,6 @@ typedef struct tensor_launch {
   tensor_transform_arguments arguments;
   unsigned threads, shared_bytes;
   unsigned outer_bits; // of the index
-  bool is_halved;      // by the top bit of a tile's number, the same index bit as in the pass that it is paired with
 } tensor_launch;
 
 // Describes all of pass `number` but its field, buffers, columns and tables.

@@ -21,7 +21,7 @@ DEVICE uint32_t weigh_thread(const uint32_t *weights) {
 DEVICE void wait_for_others(bool in_block) { in_block ? block_barrier() : warp_barrier(); }
 
 DEVICE Coordinate corner_of(const tensor_transform_arguments &arguments, uint32_t block) {
-  const uint32_t tile = arguments.first_tile + (arguments.backwards ? arguments.tiles - 1 - block : block);
+  const uint32_t tile = arguments.backwards ? arguments.tiles - 1 - block : block;
   const uint32_t group = tile >> arguments.group_bits, lane = thread_index() % 32;
   const uint32_t quotient = high_product(uint64_t{group + 1}, arguments.reciprocal);
   const uint32_t number = tile + ((quotient - group) << arguments.group_bits);

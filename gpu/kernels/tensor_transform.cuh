@@ -117,7 +117,7 @@ struct TensorTile {
     TensorRounds rounds;
     uint32_t entries; // lane k has the number of round k's first record
     allow_next_launch();
-    if (!arguments.trails) await_previous_launch();
+    await_previous_launch();
     source.copy_in([&] {
       look_ahead();
       rounds.prepare(arguments);
@@ -138,9 +138,7 @@ struct TensorTile {
   }
 };
 
-// The extra block holds the next launch back until the one before has ended, so a launch overlaps only its neighbours.
 template <class F>
 DEVICE void tensor_transform(const tensor_transform_arguments &arguments) {
-  if (block_index() == arguments.tiles) return await_previous_launch();
   TensorTile<F>{arguments}.transform();
 }

@@ -99,7 +99,7 @@ typedef struct tensor_transform_arguments {
   tensor_round rounds[TENSOR_MOST_ROUNDS];
   tensor_selector selectors[TENSOR_MOST_ROUNDS]; // of a tile's first record
   uint32_t tile_index, tile_column;              // the tile's bits
-  uint32_t tiles, first_tile;                    // of this launch, which has one more block
+  uint32_t tiles;
   uint32_t last_column;
   uint32_t column_groups; // blocks go through a group's tiles, then the columns, then the other bits
   uint64_t reciprocal;    // 2^64 - 1 over that
@@ -107,7 +107,6 @@ typedef struct tensor_transform_arguments {
   uint8_t outer_bit[32];  // the coordinate bit for each bit of a tile's number
   uint8_t group_bits, column_shift, log_rows, round_count;
   uint8_t is_last;
-  uint8_t trails;    // needs nothing of the launch before
   uint8_t backwards; // to begin with what the pass before has left in L2
 } tensor_transform_arguments;
 
