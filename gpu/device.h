@@ -64,22 +64,18 @@ bool gpu_inherited(const gpu_device *device);
 zkpoly_status gpu_kernel_load(gpu_device *device, const field *f, gpu_kernel_name name, gpu_kernel *kernel,
                               zkpoly_error *error);
 void gpu_kernels_unload(gpu_device *device);
-// How many blocks the whole device can hold at once.
-zkpoly_status gpu_resident_blocks(gpu_device *device, gpu_kernel kernel, unsigned threads, unsigned shared_bytes,
-                                  unsigned *blocks, zkpoly_error *error);
 
-enum {
-  GPU_LAUNCH_TOGETHER = 1, // all blocks are resident, and may wait for each other
-  GPU_LAUNCH_EARLY = 2     // may overlap the launch before: see kernels/early_launch.cuh
-};
+// An early launch may overlap the one before: see kernels/early_launch.cuh.
+typedef enum gpu_launch_order { GPU_LAUNCH_AFTER, GPU_LAUNCH_EARLY } gpu_launch_order;
 
 // `arguments` is the kernel's one struct, and is read before the call returns.
-zkpoly_status gpu_launch_as(gpu_device *device, gpu_kernel kernel, unsigned flags, uint64_t blocks, unsigned threads,
-                            unsigned shared_bytes, const void *arguments, void *stream, zkpoly_error *error);
+zkpoly_status gpu_launch_as(gpu_device *device, gpu_kernel kernel, gpu_launch_order order, uint64_t blocks,
+                            unsigned threads, unsigned shared_bytes, const void *arguments, void *stream,
+                            zkpoly_error *error);
 static inline zkpoly_status gpu_launch(gpu_device *device, gpu_kernel kernel, uint64_t blocks, unsigned threads,
                                        unsigned shared_bytes, const void *arguments, void *stream,
                                        zkpoly_error *error) {
-  return gpu_launch_as(device, kernel, 0, blocks, threads, shared_bytes, arguments, stream, error);
+  return gpu_launch_as(device, kernel, GPU_LAUNCH_AFTER, blocks, threads, shared_bytes, arguments, stream, error);
 }
 
 // For a table that a kernel fills: launch on the service stream, then call gpu_finish_service.

@@ -25,7 +25,6 @@
   CALL(module_unload, cuModuleUnload, 2000)                             \
   CALL(module_function, cuModuleGetFunction, 2000)                      \
   CALL(function_set, cuFuncSetAttribute, 9000)                          \
-  CALL(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050)    \
   CALL(launch, cuLaunchKernelEx, 11060)                                 \
   CALL(memory_info, cuMemGetInfo, 3020)                                 \
   CALL(allocate, cuMemAlloc, 3020)                                      \

@@ -31,16 +31,16 @@ typedef struct point_group {
   const matrix_step *step;
   const job_data *call;
   void *stream;
-  unsigned launch_flags;
+  gpu_launch_order order;
   uint64_t first_point, points;
   operand per_point, weights, powers;
 } point_group;
 
 static zkpoly_status launch(point_group *group, gpu_kernel kernel, uint64_t blocks, unsigned threads,
                             size_t shared_bytes, const void *arguments, zkpoly_error *error) {
-  const unsigned flags = group->launch_flags;
-  group->launch_flags = GPU_LAUNCH_EARLY;
-  return gpu_launch_as(group->device, kernel, flags, blocks, threads, (unsigned)shared_bytes, arguments, group->stream,
+  const gpu_launch_order order = group->order;
+  group->order = GPU_LAUNCH_EARLY;
+  return gpu_launch_as(group->device, kernel, order, blocks, threads, (unsigned)shared_bytes, arguments, group->stream,
                        error);
 }
 

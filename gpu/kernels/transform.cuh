@@ -11,16 +11,20 @@ struct RootNetwork {
 
   const Rounds<F> rounds;
 
-  // A round after the first multiplies by twiddles, except where its digit is zero.
+  // A round after the first multiplies by twiddles, except where its digit is zero. It recurses because the compiler
+  // would not unroll a loop of wide products here, and would then keep the elements in memory.
+  template <int Stages, int J = 0>
+  DEVICE void apply_record(Workers<F> &y, const Registers<F> &x, TwiddleRecord record) const {
+    y[J] = J < 1 << (FULL - Stages) ? rounds.widen(x[J]) : rounds.times_twiddle(x[J], record, J);
+    if constexpr (J + 1 < 1 << FULL) apply_record<Stages, J + 1>(y, x, record);
+  }
+
   template <int Stages>
   DEVICE void apply_twiddles(Workers<F> &y, const Registers<F> &x, const transform_exchange &before,
                              uint32_t number) const {
-    constexpr int COUNT = 1 << FULL, BUNDLE_BYTES = 32 * COUNT * Rounds<F>::TWIDDLE_BYTES;
+    constexpr int BUNDLE_BYTES = 32 * Rounds<F>::TWIDDLE_BYTES << FULL;
     const char *bundle = static_cast<const char *>(before.twiddles) + number / 32 * BUNDLE_BYTES;
-    const TwiddleRecord record = {bundle + number % 32 * 16};
-    UNROLLED for (int j = 0; j < COUNT; j++) {
-      y[j] = j < COUNT >> Stages ? rounds.widen(x[j]) : rounds.times_twiddle(x[j], record, j);
-    }
+    apply_record<Stages>(y, x, {bundle + number % 32 * 16});
   }
 
   // Each number of stages has its own code, which the assembler can schedule as a whole.

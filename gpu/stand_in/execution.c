@@ -149,24 +149,6 @@ CUresult stand_in_function_set(CUfunction function, CUfunction_attribute name, i
   return CUDA_SUCCESS;
 }
 
-static unsigned blocks_per_multiprocessor(unsigned threads, size_t shared_bytes) {
-  return 2 * threads <= MOST_THREADS && 2 * shared_bytes <= settings.shared_kb << 10 ? 2 : 1;
-}
-
-CUresult stand_in_occupancy(int *blocks, CUfunction function, int threads, size_t shared_bytes) {
-  BEGIN(MAY_FAIL | IN_CONTEXT);
-  const bool fits = (unsigned)threads <= function->kernel->most_threads && shared_bytes <= function->most_shared_bytes;
-  *blocks = fits ? (int)blocks_per_multiprocessor((unsigned)threads, shared_bytes) : 0;
-  return CUDA_SUCCESS;
-}
-
-static bool is_cooperative(const CUlaunchConfig *config) {
-  for (unsigned i = 0; i < config->numAttrs; i++) {
-    if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) return config->attrs[i].value.cooperative;
-  }
-  return false;
-}
-
 CUresult stand_in_launch(const CUlaunchConfig *config, CUfunction function, void **parameters, void **extra) {
   BEGIN(MAY_FAIL | IN_CONTEXT);
   const unsigned blocks = config->gridDimX, threads = config->blockDimX, shared_bytes = config->sharedMemBytes;
@@ -179,12 +161,8 @@ CUresult stand_in_launch(const CUlaunchConfig *config, CUfunction function, void
     return CUDA_ERROR_INVALID_VALUE;
   }
   if (check_stream(config->hStream) != CUDA_SUCCESS) return CUDA_ERROR_INVALID_HANDLE;
-  const bool together = is_cooperative(config);
-  if (together && blocks > blocks_per_multiprocessor(threads, shared_bytes) * settings.multiprocessors) {
-    return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
-  }
   const uint64_t seed = (settings.seed << 32) + ++counts.launches;
-  const grid launch = {function->kernel, parameters[0], blocks, threads, shared_bytes, together, seed};
+  const grid launch = {function->kernel, parameters[0], blocks, threads, shared_bytes, seed};
   // As on a GPU, it is the next call that reports a kernel's fault.
   if (!grid_run(&launch)) lose_device(CUDA_ERROR_LAUNCH_FAILED);
   return CUDA_SUCCESS;

@@ -11,9 +11,8 @@
 
 enum {
   WARP = 32,
-  USUAL_RESIDENT_BLOCKS = 4,
-  MOST_RESIDENT_BLOCKS = 2 * 132, // an H100's
-  MOST_FIBERS = MOST_THREADS * MOST_RESIDENT_BLOCKS / 2,
+  RESIDENT_BLOCKS = 4,
+  MOST_FIBERS = MOST_THREADS * RESIDENT_BLOCKS,
   STACK_BYTES = (128 << 10) + 320, // not a multiple of the page, so that the stacks spread over the cache's sets
   GUARD_BYTES = 256,
   MOST_IDLE_SPINS = 1 << 22
@@ -45,8 +44,8 @@ static struct {
   const grid *launch;
   uint64_t random, idle_spins;
   unsigned blocks_started, block_offset, block_step;
-  barrier whole;
-  block blocks[MOST_RESIDENT_BLOCKS];
+  unsigned alive;
+  block blocks[RESIDENT_BLOCKS];
   fiber fibers[MOST_FIBERS], *ready[MOST_FIBERS], *current;
   unsigned ready_count, stacks_used, vacant_count;
   void *vacant[MOST_FIBERS], *host;
@@ -83,7 +82,7 @@ static void start_block(block *slot) {
     slot->warps[i / WARP].alive++;
     state.ready[state.ready_count++] = &slot->fibers[i];
   }
-  state.whole.alive += launch->threads;
+  state.alive += launch->threads;
 }
 
 static void open_if_full(barrier *gate) {
@@ -112,13 +111,12 @@ static fiber *draw(void) {
 static void exit_thread(void) {
   block *home = state.current->home;
   barrier *warp = &home->warps[state.current->index / WARP];
-  state.whole.alive--;
+  state.alive--;
   state.idle_spins = 0;
   warp->alive--;
   home->all.alive--;
   open_if_full(warp);
   open_if_full(&home->all);
-  open_if_full(&state.whole);
   if (!home->all.alive && state.blocks_started < state.launch->blocks) start_block(home);
 }
 
@@ -160,10 +158,6 @@ unsigned block_index(void) { return state.current->home->index; }
 unsigned block_threads(void) { return state.launch->threads; }
 unsigned grid_blocks(void) { return state.launch->blocks; }
 void *shared_memory(void) { return state.current->home->shared; }
-void grid_barrier(void) {
-  if (!state.launch->together) __builtin_trap();
-  wait_at(&state.whole);
-}
 bool carry_ripples(void) { return !state.drops_carries; }
 void block_barrier(void) {
   if (!state.drops_barrier || ++state.current->barriers != 2) wait_at(&state.current->home->all);
@@ -214,10 +208,9 @@ static bool is_planted(const char *variable) {
 }
 
 bool grid_run(const grid *launch) {
-  const unsigned resident =
-      launch->together || launch->blocks < USUAL_RESIDENT_BLOCKS ? launch->blocks : USUAL_RESIDENT_BLOCKS;
-  if (resident > MOST_RESIDENT_BLOCKS || resident * launch->threads > MOST_FIBERS || !reserve_stacks()) return false;
-  state.whole = (barrier){0};
+  const unsigned resident = launch->blocks < RESIDENT_BLOCKS ? launch->blocks : RESIDENT_BLOCKS;
+  if (!reserve_stacks()) return false;
+  state.alive = 0;
   state.launch = launch;
   state.drops_barrier = is_planted("ZKPOLY_STAND_IN_DROP_BARRIER");
   state.drops_carries = is_planted("ZKPOLY_STAND_IN_DROP_CARRIES");
@@ -248,5 +241,5 @@ bool grid_run(const grid *launch) {
   }
   free(shared);
   state.launch = NULL;
-  return intact && !state.whole.alive;
+  return intact && !state.alive;
 }

@@ -17,11 +17,10 @@ typedef struct grid {
   const host_kernel *kernel;
   const void *arguments;
   unsigned blocks, threads, shared_bytes;
-  bool together; // all blocks are resident
   uint64_t seed;
 } grid;
 
-// False if the grid deadlocked, wrote past its shared memory, or is too large to be resident. One call at a time.
+// False if the grid deadlocked or wrote past its shared memory. One call at a time.
 bool grid_run(const grid *launch);
 
 #endif

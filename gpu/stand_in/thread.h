@@ -20,7 +20,6 @@ typedef struct lane_words {
 } lane_words;
 
 // These five wait for the threads that have not exited.
-void grid_barrier(void); // only in a cooperative launch
 void block_barrier(void);
 void warp_barrier(void);
 uint32_t warp_shuffle_xor(uint32_t value, unsigned mask);
