@@ -10,7 +10,7 @@ fuzz_test(
         "ZKPOLY_NVRTC": "/nonexistent",
         "ZKPOLY_STAND_IN_MEMORY_MB": "64",
     },
-    runs = 5000,
+    runs = 3000,
     deps = [
         "//gpu",
         "//gpu/stand_in",

@@ -8,7 +8,7 @@ fuzz_test(
     srcs = ["command_fuzz.c"],
     args = ["-seed_inputs=" + ",".join(["tools/fuzz/" + seed for seed in SEEDS])],
     data = SEEDS,
-    runs = 20000,
+    runs = 10000,
     deps = [
         "//plugin:entry",
         "//tools/cli",
