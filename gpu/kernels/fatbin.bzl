@@ -72,7 +72,14 @@ def embed(name, file, section):
     )
 
 def kernel_image(name, defines, hdrs, needs_hopper_ptx):
-    """A C library that defines `name` as the bytes of one module's fatbin."""
+    """A C library that defines `name` as the bytes of one module's fatbin.
+
+    Args:
+      name: The library and its symbol.
+      defines: The macros that choose the module.
+      hdrs: What its kernels include.
+      needs_hopper_ptx: Whether they use instructions that compute_80 lacks.
+    """
     fatbin = name + ".fatbin"
     targets = _TARGETS_WITH_HOPPER_PTX if needs_hopper_ptx else _TARGETS
     _fatbin(name = name + "_nvcc", src = "module.cu", hdrs = hdrs, out = fatbin, targets = targets, defines = defines)
