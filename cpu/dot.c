@@ -3,7 +3,8 @@
 // values, each chunk gets its own weights.
 //
 // Where columns lie side by side, lanes run across them and a unit of work is a vector of columns. Otherwise lanes run
-// along the rows, a unit is one column, and its lanes are added up at the end.
+// along the rows, a unit is one column, and its lanes are added up at the end. For one short polynomial the table
+// of powers would cost as much as the sums, so there the lanes share a weight, and get their own powers at the end.
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,12 +20,14 @@ enum {
   BLOCK_BYTES = 256 << 10, // for the weights, and again for a tile
   CHUNK_BYTES = 128 << 10,
   VALUE_CHUNK_BITS = 5, // of the vectors of weights, of which there are several sets in the first-level cache
+  SHORT_ROWS = 1 << 12,
+  LEAST_SHORT_CHUNK_BITS = 5,
   MAX_RUNGS = ZKPOLY_MAX_LOG_LENGTH + 1
 };
 
 typedef struct dot {
   cpu_step base;
-  bool across, fetch_ahead, from_values;
+  bool across, fetch_ahead, from_values, lanes_share_weights;
   lagrange values;
   uint64_t chunk_rows, chunks;
   size_t terms, weight_vectors; // of a whole chunk, for one unit and for one part of a point
@@ -45,6 +48,7 @@ typedef struct scratch {
   strip data, sums, totals, lanes;
   char *spilled;
   strip weights[MAX_POINTS], rungs[MAX_POINTS], partial[MAX_POINTS];
+  ladder steps[MAX_POINTS];
   power_walk walks[MAX_POINTS];
   lagrange_walk value_walks[MAX_POINTS];
 } scratch;
@@ -122,7 +126,9 @@ static void tabulate_points(const dot_run *shared, scratch *own, block part) {
       continue;
     }
     ladder steps = ladder_build(a, own->rungs[q], point, ceil_log2(work->rows), work->a.reversed);
-    power_table(a, own->weights[q], steps, self->weight_vectors);
+    own->steps[q] = steps;
+    power_table(a, own->weights[q], ladder_above(a, steps, self->lanes_share_weights ? a->lane_bits : 0),
+                self->weight_vectors);
     own->walks[q] = walk_begin(a, ladder_above(a, steps, floor_log2(self->chunk_rows)), own->partial[q], a->one);
   }
 }
@@ -201,7 +207,9 @@ static void sum_chunk(const dot_run *shared, scratch *own, block part, uint64_t 
   }
   for (size_t first = 0; first < part.units; first += self->tile_units) {
     unit_tile units = load_units(shared, own->data, part, first, turn, rows);
-    dot_task task = {.terms = self->across ? rows : vectors, .by_lane = self->across, .ahead = &units.ahead};
+    dot_task task = {.terms = self->across ? rows : vectors,
+                     .by_lane = self->across || self->lanes_share_weights,
+                     .ahead = &units.ahead};
     set_pace(&units.ahead, 1, units.units * part.points * work->out.degree * task.terms);
     for (size_t unit = 0; unit < units.units; unit++) {
       bool direct = unit < units.direct;
@@ -233,6 +241,8 @@ static void sum_range(const dot_run *shared, scratch *own, block part, uint64_t 
       strip_add(a, strip_at(a, totals, q * self->block_units), sums, part.units);
     }
   }
+  for (size_t q = 0; self->lanes_share_weights && q < part.points; q++)
+    multiply_by_powers(a, strip_at(a, totals, q), own->steps[q], lane_numbers, own->lanes);
 }
 
 // One vector, whose lane i is the sum of the lanes of x's vector i.
@@ -322,8 +332,11 @@ static void choose_chunks(dot *self) {
   uint64_t term_rows = self->across ? 1 : a->lanes;
   unsigned bits = ceil_log2(divide_up(work->rows, term_rows));
   // A longer table of powers costs as much more as it saves in chunks.
-  if (work->kind == JOB_EVALUATE && !self->across && !self->from_values)
-    bits = (unsigned)smaller(bits, (bits + floor_log2(self->block_units) + (a->kernels->sweep ? 4 : 2)) / 2);
+  if (work->kind == JOB_EVALUATE && !self->across && !self->from_values) {
+    self->lanes_share_weights = !a->kernels->sweep && a->lanes > 1 && self->units == 1 && work->rows <= SHORT_ROWS;
+    unsigned balanced = (bits + floor_log2(self->block_units) + (a->kernels->sweep ? 4 : 2)) / 2;
+    bits = (unsigned)smaller(bits, larger(balanced, self->lanes_share_weights ? LEAST_SHORT_CHUNK_BITS : 0));
+  }
   if (self->from_values) bits = (unsigned)smaller(bits, VALUE_CHUNK_BITS + (self->across ? a->lane_bits : 0));
   // Each unit goes down a chunk on its own, so the chunk must stay in the cache, and the next one with it.
   if (self->across && self->fetch_ahead && a->kernels->sweep) {
@@ -332,7 +345,7 @@ static void choose_chunks(dot *self) {
   self->terms = smaller(1ULL << bits, a->cramped ? CRAMPED_DOT_TERMS : MAX_DOT_TERMS);
   self->chunk_rows = self->terms * term_rows;
   self->chunks = divide_up(work->rows, self->chunk_rows);
-  self->weight_vectors = divide_up(self->chunk_rows, a->lanes);
+  self->weight_vectors = divide_up(self->lanes_share_weights ? self->terms : self->chunk_rows, a->lanes);
 }
 
 static void share_out(dot *self) {

@@ -26,8 +26,13 @@ static void draw_domain(trial_rig *rig, trial *given) {
   }
 }
 
+// Small plans keep twiddles for the generator's coset.
+static extended draw_shift(trial_rig *rig, const field *f) {
+  return draw(rig, 3) ? draw_scalar(rig, f, 1) : (extended){{f->generator}};
+}
+
 static void try_transform(trial_rig *rig, const field *f, job_kind kind, uint64_t rows, uint64_t columns) {
-  extended ratio = draw_scalar(rig, f, 1);
+  extended ratio = draw_shift(rig, f);
   trial given = {.work = {.kind = kind, .field = f, .rows = rows, .columns = columns, .input_rows = rows},
                  .ratio = kind != JOB_REORDER && draw(rig, 2) ? &ratio : NULL,
                  .in_place = draw(rig, 2)};
@@ -61,7 +66,7 @@ static void transforms(void **state) {
 // Dense matrices of the widths that provers use, in each pair of orders.
 static void try_matrix(trial_rig *rig, const field *f, job_kind kind, unsigned bits, uint64_t columns,
                        unsigned orders) {
-  extended ratio = draw_scalar(rig, f, 1);
+  extended ratio = draw_shift(rig, f);
   job_view dense = {columns, 1, 1, 1, false};
   trial given = {{kind, f, 1ULL << bits, columns, .a = dense, .out = dense, .input_rows = 1ULL << bits},
                  .ratio = draw(rig, 2) ? &ratio : NULL,

@@ -1,5 +1,7 @@
 #include "cpu/powers.h"
 
+const uint64_t lane_numbers[MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
 static strip rung(const algebra *a, ladder steps, unsigned bit) {
   return strip_at(a, steps.rungs, steps.reversed ? steps.bits - 1 - bit : bit);
 }
@@ -44,7 +46,6 @@ strip extend_powers(const algebra *a, strip table, ladder steps, size_t count) {
 }
 
 strip power_table(const algebra *a, strip table, ladder steps, size_t count) {
-  static const uint64_t lane_numbers[MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   table = multiply_by_powers(a, strip_copy(a, table, a->one, 1), steps, lane_numbers, strip_at(a, table, 1));
   return extend_powers(a, table, ladder_above(a, steps, a->lane_bits), count);
 }

@@ -16,6 +16,8 @@ ladder ladder_build(const algebra *a, strip rungs, strip base, unsigned bits, bo
 // The ladder for an exponent's bits from `first` up.
 ladder ladder_above(const algebra *a, ladder whole, unsigned first);
 
+extern const uint64_t lane_numbers[MAX_LANES];
+
 // Multiplies each lane of the vector x by the power for that lane's exponent. `spare` is one vector.
 strip multiply_by_powers(const algebra *a, strip x, ladder steps, const uint64_t *exponents, strip spare);
 // Sets vector i of the table, for i below `count`, to its first vector times power i.

@@ -124,7 +124,7 @@ struct tile_lines {
   tile source, destination;
   bundle from[MAX_TILE_BUNDLES], to[MAX_TILE_BUNDLES];
   residues residue[MAX_TILE_BUNDLES];
-  twiddle_table twiddles[MAX_TILE_BUNDLES]; // if recorded, for a run with no ratio
+  twiddle_table twiddles[MAX_TILE_BUNDLES]; // if recorded
 };
 
 // Adds the other columns to a folded tile's first.
@@ -159,6 +159,8 @@ static void next_tile(const pass_run *work, cursor *next, tile_lines *lines) {
   lines->destination.pattern = p->same_sides ? lines->source.pattern : unfold(work, &p->side[TO], to);
 }
 
+static bool has_coset_record(const pass_run *work) { return work->usual_coset && work->pass->recorded_coset; }
+
 static void transform_tile(const pass_run *work, const pass_scratch *own, twiddle_state *twiddles,
                            const tile_lines *lines, const tile_lines *following) {
   const transform *self = work->self;
@@ -180,7 +182,7 @@ static void transform_tile(const pass_run *work, const pass_scratch *own, twiddl
     strip x = strip_at(a, own->vectors, b * lines->source.pitch), absent = strip_at(a, x, p->whole_rows);
     if (padding) memset(absent.data, 0, padding * a->vector_bytes);
     if (p->ragged_offsets) load_ragged_row(work, &ragged, absent, own->spare);
-    if (p->recorded && !work->ratio) {
+    if (work->ratio ? has_coset_record(work) : p->recorded != NULL) {
       table = &lines->twiddles[p->folded ? 0 : b];
     } else if (!b || !p->folded) {
       update_twiddles(work, own, twiddles, &lines->residue[b]);
@@ -207,8 +209,9 @@ void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory)
   const pass *p = work->pass;
   const pass_scratch own = take_pass_scratch(work->self, &memory);
   twiddle_state twiddles = no_twiddles(work, own.twiddles);
-  if (p->recorded) {
-    for (uint64_t i = first; i < end; i++) run_tile(work, &own, &twiddles, &p->recorded[i], NULL);
+  const tile_lines *recorded = has_coset_record(work) ? p->recorded_coset : p->recorded;
+  if (recorded) {
+    for (uint64_t i = first; i < end; i++) run_tile(work, &own, &twiddles, &recorded[i], NULL);
     return;
   }
   cursor next = cursor_at(work, first * (p->folded ? 1 : p->tile_bundles) * work->self->base.algebra.lanes);
@@ -246,10 +249,10 @@ static const tile_lines *write_records(const pass_run *work, arena *from, bool m
   return all;
 }
 
-void record_tiles(const transform *self, pass *p, arena *from, bool measuring) {
-  const pass_run work = {.self = self, .pass = p, .columns = self->base.work.columns};
-  if (p->sweeps || self->base.work.kind == JOB_REORDER || pass_tiles(&work) > MOST_RECORDED_TILES) return;
+const tile_lines *record_tiles(const transform *self, const pass *p, const ladder *ratio, arena *from, bool measuring) {
+  const pass_run work = {.self = self, .pass = p, .columns = self->base.work.columns, .ratio = ratio};
+  if (p->sweeps || self->base.work.kind == JOB_REORDER || pass_tiles(&work) > MOST_RECORDED_TILES) return NULL;
   arena size = {0};
   write_records(&work, &size, true);
-  if (size.next <= MOST_RECORDED_BYTES) p->recorded = write_records(&work, from, measuring);
+  return size.next <= MOST_RECORDED_BYTES ? write_records(&work, from, measuring) : NULL;
 }

@@ -3,12 +3,16 @@
 
 #include "cpu/circle.h"
 
+// Up to this size, making the twiddles of a coset takes a large part of a transform.
+enum { MOST_RECORDED_COSET_ELEMENTS = 512 };
+
 typedef struct transform_run {
   const transform *self;
   const schedule *plan;
   const job_data *data;
   const ladder *ratio;
   arena shared;
+  bool usual_coset;
 } transform_run;
 
 static void run_slab(const transform_run *whole, uint64_t slab, arena scratch, char *staging) {
@@ -20,7 +24,8 @@ static void run_slab(const transform_run *whole, uint64_t slab, arena scratch, c
   pass_run one = {.self = self,
                   .from = (const char *)whole->data->a + skipped * work->a.column_stride,
                   .columns = smaller(plan->slab_columns, work->columns - first),
-                  .ratio = whole->ratio};
+                  .ratio = whole->ratio,
+                  .usual_coset = whole->usual_coset};
   for (unsigned i = 0; i < plan->passes; i++) {
     one.pass = &plan->pass[i];
     one.to = plan->staging_bytes && i + 1 < plan->passes ? staging : out;
@@ -58,11 +63,12 @@ static ladder build_ladder(const transform *self, strip rungs, element base) {
 static void run_transform(const cpu_step *base, const job_data *data, arena workspace) {
   const transform *self = (const transform *)base;
   strip rungs = take_rungs(self, &workspace);
-  transform_run whole = {self, &self->schedule[data->a == data->out], data, NULL, workspace};
+  transform_run whole = {self, &self->schedule[data->a == data->out], data, NULL, workspace, false};
   ladder ratio;
   if (data->ratio && base->work.kind != JOB_REORDER && !element_equal(data->ratio->part[0], (element){{1}})) {
     ratio = build_ladder(self, rungs, data->ratio->part[0]);
     whole.ratio = &ratio;
+    whole.usual_coset = element_equal(data->ratio->part[0], base->work.field->generator);
   }
   run_ranges(base, data, divide_up(base->work.columns, whole.plan->slab_columns), whole.plan->slab_tasks, run_slabs,
              &whole);
@@ -109,9 +115,18 @@ static bool can_work_in_place(const job *work) {
 }
 
 static void record_passes(transform *self, arena *from, bool measuring) {
+  const job *work = &self->base.work;
+  bool with_coset =
+      work->kind == JOB_FORWARD && !work->on_circle && work->rows * work->columns <= MOST_RECORDED_COSET_ELEMENTS;
+  ladder generator = {0};
+  if (with_coset) generator.rungs = take_rungs(self, from);
+  if (with_coset && !measuring) generator = build_ladder(self, generator.rungs, work->field->generator);
   for (schedule *plan = self->schedule; plan < self->schedule + 2; plan++) {
-    if (plan->slab_columns != self->base.work.columns) continue;
-    for (unsigned i = 0; i < plan->passes; i++) record_tiles(self, &plan->pass[i], from, measuring);
+    if (plan->slab_columns != work->columns) continue;
+    for (pass *p = plan->pass; p < plan->pass + plan->passes; p++) {
+      p->recorded = record_tiles(self, p, NULL, from, measuring);
+      if (with_coset) p->recorded_coset = record_tiles(self, p, &generator, from, measuring);
+    }
   }
 }
 

@@ -41,7 +41,8 @@ typedef struct pass {
   bool fetch_ahead; // the data is too large to be in a near cache
   // Short input fills `whole_rows` rows, and the next for offsets below `ragged_offsets`.
   uint64_t whole_rows, ragged_offsets;
-  const tile_lines *recorded; // null, or every tile of a small pass, worked out when planning
+  // Null, or every tile of a small pass, worked out when planning: with no ratio, and with the field's generator.
+  const tile_lines *recorded, *recorded_coset;
 } pass;
 
 // Columns go through all passes in slabs. A staged schedule keeps a slab in the workspace between passes.
@@ -81,6 +82,7 @@ typedef struct pass_run {
   char *to;
   uint64_t columns;
   const ladder *ratio; // null for 1; inverted for an inverse transform
+  bool usual_coset;    // the ratio is the field's generator
 } pass_run;
 
 static inline bool scales_output(const pass_run *work) {
@@ -117,8 +119,8 @@ void run_tiles(const void *argument, uint64_t first, uint64_t end, arena memory)
 uint64_t pass_sweeps(const pass_run *work);
 void run_sweeps(const void *argument, uint64_t first, uint64_t end, arena memory);
 
-// Records the pass if it is small enough. Its one slab has all the columns.
-void record_tiles(const transform *self, pass *p, arena *from, bool measuring);
+// Records the pass if it is small enough. Its one slab has all the columns. The ratio may be null.
+const tile_lines *record_tiles(const transform *self, const pass *p, const ladder *ratio, arena *from, bool measuring);
 
 void plan_schedule(transform *self, schedule *plan, bool in_place);
 
