@@ -1,4 +1,4 @@
-// Loads each kernel when it is first needed: from the library if its width is built in, else from the compiler.
+// Loads each module when it is first needed: from the library if its width is built in, else from the compiler.
 #include "gpu/kernels/modules.h"
 
 #include <stdio.h>
@@ -27,13 +27,6 @@ typedef struct compiled_kernel {
   gpu_kernel kernel;
 } compiled_kernel;
 
-static zkpoly_status load_module(gpu_device *device, const void *image, CUmodule *module, zkpoly_error *error) {
-  CUmodule loaded = NULL;
-  TRY(GPU_CALL(device, "load the kernels", error, module_load, &loaded, image));
-  *module = loaded;
-  return ZKPOLY_OK;
-}
-
 static zkpoly_status find_kernel(gpu_device *device, CUmodule module, gpu_kernel_name name, const char *suffix,
                                  gpu_kernel *kernel, zkpoly_error *error) {
   static const char *const names[] = {KERNEL_FAMILIES(KERNEL_STRINGS)};
@@ -47,25 +40,47 @@ static zkpoly_status find_kernel(gpu_device *device, CUmodule module, gpu_kernel
   return ZKPOLY_OK;
 }
 
+// Loads kernels [first, end) or none. The driver loads each kernel's code only when asked for it, and if the card is
+// full just then, it cannot launch that kernel from that module ever after.
+static zkpoly_status load_module(gpu_device *device, const void *image, unsigned first, unsigned end,
+                                 const char *suffix, CUmodule *module, zkpoly_error *error) {
+  CUmodule loaded = NULL;
+  TRY(GPU_CALL(device, "load the kernels", error, module_load, &loaded, image));
+  for (unsigned name = first; name < end; name++) {
+    gpu_kernel kernel = NULL;
+    const zkpoly_status status = find_kernel(device, loaded, name, suffix, &kernel, error);
+    if (status == ZKPOLY_OK) continue;
+    (void)device->cuda.module_unload(loaded);
+    return status;
+  }
+  *module = loaded;
+  return ZKPOLY_OK;
+}
+
 static zkpoly_status load_built_in(gpu_device *device, field_width width, gpu_kernel_name name, zkpoly_error *error) {
   if (device->kernels[width][name]) return ZKPOLY_OK;
   const gpu_family family = family_of(name);
   CUmodule *module = &device->modules[width][family];
-  if (!*module) TRY(load_module(device, built_in[width][family].image, module, error));
-  return find_kernel(device, *module, name, built_in[width][family].suffix, &device->kernels[width][name], error);
+  const char *suffix = built_in[width][family].suffix;
+  unsigned first = name, end = name;
+  while (first && family_of(first - 1) == family) first--;
+  while (end < KERNEL_COUNT && family_of(end) == family) end++;
+  if (!*module) TRY(load_module(device, built_in[width][family].image, first, end, suffix, module, error));
+  return find_kernel(device, *module, name, suffix, &device->kernels[width][name], error);
 }
 
 static zkpoly_status load_compiled(gpu_device *device, compiled_kernel *entry, zkpoly_error *error) {
   if (entry->kernel) return ZKPOLY_OK;
+  const gpu_kernel_name name = entry->request.name;
+  const kernel_suffix suffix = compiled_suffix(&entry->request);
   if (!entry->module) {
     kernel_image image;
     TRY(compile_kernel(&entry->request, &image, error));
-    const zkpoly_status status = load_module(device, image.data, &entry->module, error);
+    const zkpoly_status status = load_module(device, image.data, name, name + 1, suffix.text, &entry->module, error);
     free(image.data);
     TRY(status);
   }
-  return find_kernel(device, entry->module, entry->request.name, compiled_suffix(&entry->request).text, &entry->kernel,
-                     error);
+  return find_kernel(device, entry->module, name, suffix.text, &entry->kernel, error);
 }
 
 // Null without memory.
