@@ -161,8 +161,6 @@ value value_from_plain(const algebra *a, const extended *x) {
   return from_plain_parts(a, x, extended_is_base(x) ? 1 : a->degree);
 }
 
-bool value_equal(value x, value y) { return memcmp(x.words, y.words, sizeof x.words) == 0; }
-
 value value_add(const algebra *a, value x, value y) {
   x.degree = (unsigned)larger(x.degree, y.degree);
   span_add(a, span_repeating(&x), span_repeating(&x), span_repeating(&y), 1);

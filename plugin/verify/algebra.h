@@ -54,7 +54,6 @@ void span_invert_nonzero(const algebra *a, span x, span scratch, size_t count);
 value value_at(const algebra *a, span x, size_t index);
 value value_from_integer(const algebra *a, uint64_t integer);
 value value_from_plain(const algebra *a, const extended *x);
-bool value_equal(value x, value y);
 value value_add(const algebra *a, value x, value y);
 value value_subtract(const algebra *a, value x, value y);
 value value_multiply(const algebra *a, value x, value y);
